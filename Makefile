@@ -1,0 +1,27 @@
+PYTHON ?= python3
+BIN := $(CURDIR)/.venv/bin
+# DVC runs each stage with the first `python` on the path.
+export PATH := $(BIN):$(PATH)
+
+.PHONY: run install test lint bench
+
+run: install
+	"$(BIN)/dvc" repro
+
+install: .venv/installed
+
+test: install
+	"$(BIN)/pytest"
+
+lint: install
+	"$(BIN)/ruff" check .
+	"$(BIN)/ruff" format --check .
+	"$(BIN)/mypy"
+
+bench: install
+	"$(BIN)/python" -m benchmarks.speed
+
+.venv/installed: pyproject.toml constraints.txt
+	$(PYTHON) -m venv .venv
+	"$(BIN)/pip" install --constraint constraints.txt --editable ".[dev]"
+	touch $@

@@ -1,0 +1,118 @@
+# Change a value and run `dvc repro`: only the stages that it affects run again.
+# The device and the number of workers are not params: see TAPS3D_DEVICE and TAPS3D_WORKERS in docs/pipeline.md.
+
+clip: # an open_clip model: it captions, reads prompts and gives the training loss
+  model: ViT-B-32-quickgelu
+  pretrained: openai
+
+prepare:
+  source: taps3d_core/builtin # or a folder of meshes or .sh3f libraries, or one .sh3f file
+  per_category: 200 # built-in objects in each of its four categories; the data stages' time grows with it
+  categories: {} # for .sh3f: category -> regular expression on model names; empty takes every model
+  up: +y # axes of the meshes in a folder
+  front: +z
+  max_texture: 512 # larger textures are scaled down to this many pixels
+  seed: 0
+
+render:
+  views: 24
+  size: 224 # pixels a side; time and disk grow with its square
+  seed: 0
+
+scan:
+  samples: 32768 # distance samples an object
+  min_thickness: 0.022 # thinner parts are grown to this, where objects are about 0.9 long; keep it over a plane texel
+  seed: 0
+
+embed:
+  views: 4 # views an object that CLIP looks at; this stage's time is proportional
+
+vocab:
+  adjectives: 24 # found among CLIP's tokens, besides the colours and the example words; more brings odder ones
+  add: [] # adjectives of your own
+  ban: [] # words never to use
+  nouns: # by category; for a category that is not listed, they are found among CLIP's tokens
+    car: [sedan, suv, pickup truck, sports car, van, hatchback]
+    chair: [dining chair, armchair, stool, office chair]
+    table: [dining table, round table, pedestal table, desk, coffee table]
+    motorbike: [sport bike, cruiser motorcycle, scooter, dirt bike]
+
+retrieve:
+  top_nouns: 3 # the paper's K1
+  top_adjectives: 6 # the paper's K2
+  centering: 1.0 # share of the category's mean score taken off each word; the paper has 0
+  neighbors: 0.06 # share of the category, the most alike in shape, that helps choose an object's nouns; the paper has 0
+  balance: 0.9 # how far to even out the use of a category's nouns; the paper has 0
+  check_colors: true # colour words must fit the mesh, and adjectives be of varied kinds; the paper has false
+
+caption:
+  per_object: 20
+  centering: 0.5 # as in retrieve, for whole captions
+  noun_weight: 2.0 # weight of the noun's own score in a caption's; the paper has 0
+  parts: # what to call a category's body and support; any other category has a body and a base
+    car: [body, wheels]
+    chair: [seat, legs]
+    table: [top, legs]
+    motorbike: [body, wheels]
+
+backbone:
+  generator:
+    geometry_dim: 48
+    texture_dim: 8 # fixed: two colours with their contrast
+    widths: [128, 128, 96, 64, 32] # channels at 4, 8, 16... pixels; one more entry doubles the planes' resolution
+    plane_channels: 16
+    head_width: 64
+    cube: 0.96
+    lattice: 128 # meshing resolution; triangles grow with its square
+    deform: false # fixed: only adversarially trained generators move their lattice
+  steps: 3600 # the largest cost of a run; more gives sharper shapes
+  batch: 16
+  rate: 0.08
+  code_noise: 0.1 # more gives a smoother code space and softer detail
+  stretch: 0.0 # also learn stretched copies, by up to twice this share along each axis; helps small collections
+  prior: {width: 192, depth: 3, steps: 16, guidance: 1.0} # the unconditional mappers
+  prior_steps: 1200
+  seed: 0
+
+train:
+  mapper: flow # or paper: the one-pass networks of its appendix B
+  flow: {width: 256, depth: 3, steps: 16, guidance: 1.5} # more guidance follows the prompt closer, with less variety
+  pairs: 30000 # (text, code) pairs for the warm start
+  warm_steps: 2500 # the paper has 0
+  distil_steps: 1000 # for mapper paper only
+  align: # L_clip + L_img
+    steps: 60
+    batch: 8
+    geometry_rate: 0.00001
+    texture_rate: 0.00005
+    clip_weight: 1.0
+    image_weight: 1.0
+    anchor: 2.0 # holds codes near the warm start's; the paper has 0
+    backgrounds: true # random ones, the same for each real and generated pair
+  seed: 0
+
+sample:
+  split: test # tune on val
+  per_category: 100 # shapes from unseen captions, for each model compared
+  probes: 60 # prompts a category that test colour and sub-type, and as many that test two colours
+  seed: 0
+
+evaluate:
+  scorer: # for R-Precision; not the model that training used
+    model: ViT-B-16-quickgelu
+    pretrained: openai
+  inception: inception_v3.tv_in1k # a timm model, for FID
+  pointnet_steps: 400
+  seed: 0
+
+report:
+  prompts: # rows of reports/samples.jpg; empty takes some of the unseen prompts
+    - a red sports car
+    - a blue pickup truck
+    - a green armchair
+    - a black office chair
+    - a wooden dining table
+    - a table with a white top and black legs
+    - a yellow scooter
+    - an orange motorbike
+  seeds: 8

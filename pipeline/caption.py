@@ -1,0 +1,23 @@
+"""Template each object's words into captions, and keep the best."""
+
+from taps3d_core.text.captions import CaptionConfig
+from taps3d_core.text.clip import Clip
+from taps3d_core.text.clip import ClipConfig
+from pathlib import Path
+from taps3d_core.device import default_device
+from pipeline.stage import params
+from taps3d_core.tables import read_table
+from taps3d_core.text.captions import rerank
+from pipeline.stage import run
+from taps3d_core.tables import write_table
+
+
+def main() -> None:
+    config = params("caption", CaptionConfig)
+    clip = Clip(params("clip", ClipConfig), default_device())
+    objects = read_table(Path("data/objects.parquet")).merge(read_table(Path("data/embeddings.parquet")))
+    write_table(rerank(clip, objects, read_table(Path("data/words.parquet")), config), Path("data/captions.parquet"))
+
+
+if __name__ == "__main__":
+    run(main)

@@ -1,0 +1,33 @@
+"""Generate shapes from unseen prompts, and from the baselines."""
+
+from taps3d_core.text.captions import CaptionConfig
+from taps3d_core.models.store import Model
+from pathlib import Path
+from taps3d_core.metrics.prompts import SampleConfig
+from taps3d_core.inference import TextTo3D
+from taps3d_core.device import default_device
+from pipeline.stage import params
+from taps3d_core.tables import read_table
+from pipeline.stage import run
+from taps3d_core.metrics.sampling import sample_models
+from taps3d_core.metrics.prompts import unseen_prompts
+from taps3d_core.tables import write_table
+
+
+def main() -> None:
+    config = params("sample", SampleConfig)
+    model = TextTo3D.load(Path("data/model"))
+    captions, truth = read_table(Path("data/captions.parquet")), read_table(Path("data/truth.parquet"))
+    samples = sample_models(
+        model,
+        Model.load(Path("data/warm_start"), default_device()),
+        Model.load(Path("data/backbone"), default_device()),
+        read_table(Path("data/codes.parquet")),
+        unseen_prompts(captions, truth, model.categories, params("caption", CaptionConfig).parts, config),
+        Path("data/samples"),
+    )
+    write_table(samples, Path("data/samples.parquet"))
+
+
+if __name__ == "__main__":
+    run(main)

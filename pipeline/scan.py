@@ -1,0 +1,18 @@
+"""Measure every object: distances to its surface, its colours and its regions."""
+
+from pathlib import Path
+from taps3d_core.training.targets import ScanConfig
+from taps3d_core.parallel import map_shards
+from pipeline.stage import params
+from functools import partial
+from pipeline.stage import run
+from taps3d_core.training.targets import scan_record
+
+
+def main() -> None:
+    work = partial(scan_record, config=params("scan", ScanConfig))
+    map_shards(work, Path("data/meshes"), Path("data/scans"), "scan")
+
+
+if __name__ == "__main__":
+    run(main)

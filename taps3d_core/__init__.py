@@ -1,0 +1,16 @@
+"""Text to textured 3D meshes, learned from meshes with no text labels."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from taps3d_core.inference import TextTo3D
+
+__all__ = ["TextTo3D"]
+
+
+def __getattr__(name: str) -> Any:
+    """Import torch on first use, so that `--help` and the mesh workers start without it."""
+    if name == "TextTo3D":
+        return import_module("taps3d_core.inference").TextTo3D
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

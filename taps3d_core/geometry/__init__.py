@@ -1,0 +1,1 @@
+"""Meshes: their one in-memory form, reading, writing and extraction from a field."""

@@ -1,0 +1,63 @@
+"""Colour spaces, and the images that mesh files name."""
+
+from functools import cached_property
+from pathlib import Path, PureWindowsPath
+
+import numpy as np
+from PIL import Image
+
+PLAIN = np.array([204, 204, 204])  # of a surface that has no material
+
+
+def srgb_to_linear(color: np.ndarray) -> np.ndarray:
+    return np.where(color <= 0.04045, color / 12.92, ((color + 0.055) / 1.055) ** 2.4)
+
+
+def linear_to_srgb(color: np.ndarray) -> np.ndarray:
+    return np.where(color <= 0.0031308, color * 12.92, 1.055 * np.maximum(color, 0) ** (1 / 2.4) - 0.055)
+
+
+def to_bytes(color: np.ndarray) -> np.ndarray:
+    """Colours in 0..1 as uint8."""
+    return np.clip(np.rint(color * 255), 0, 255).astype(np.uint8)
+
+
+def texture_pixels(image: Image.Image, max_size: int) -> np.ndarray:
+    """An image of any mode as sRGB bytes [H, W, 3], at most `max_size` a side."""
+    if image.mode.startswith("I"):  # Pillow's own conversion clips 16 bits to 8 instead of scaling them
+        image = Image.fromarray(to_bytes(np.asarray(image) / 65535))
+    image = image.convert("RGBA").convert("RGB")
+    image.thumbnail((max_size, max_size))
+    return np.asarray(image)
+
+
+class Neighbours:
+    """Finds the files that a mesh names, as its author's machine would have, but only inside `root`."""
+
+    def __init__(self, root: Path) -> None:
+        self.root = root.resolve()
+
+    @cached_property
+    def _by_name(self) -> dict[str, list[Path]]:
+        files: dict[str, list[Path]] = {}
+        for path in sorted(self.root.rglob("*")):
+            files.setdefault(path.name.casefold(), []).append(path)
+        return files
+
+    def find(self, name: str, folder: Path) -> Path | None:
+        """The file `name` as seen from `folder`, allowing for backslashes, letter case and paths of another disk.
+
+        A file that is not where its path says is looked for by name below `folder` only, since elsewhere the same
+        name is likely to be another model's.
+        """
+        written, folder = PureWindowsPath(name.strip().strip('"')), folder.resolve()
+        meant = (folder / written.as_posix()).resolve()
+        if self._holds(meant):
+            return meant
+        namesakes = [path for path in self._by_name.get(written.name.casefold(), []) if self._holds(path)]
+        recased = [path for path in namesakes if str(path).casefold() == str(meant).casefold()]
+        below = sorted((path for path in namesakes if path.is_relative_to(folder)), key=lambda path: len(path.parts))
+        return next(iter(recased + below), None)
+
+    def _holds(self, path: Path) -> bool:
+        return path.resolve().is_relative_to(self.root) and path.is_file()

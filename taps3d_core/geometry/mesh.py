@@ -1,0 +1,105 @@
+"""The one mesh form that every reader produces and every renderer takes."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+LONGEST_SIDE = 0.9  # GET3D's size for cars
+BOUNDING_RADIUS = 0.5  # the largest sphere that its cameras see whole
+
+
+@dataclass(frozen=True)
+class Mesh:
+    """Triangles whose colour is their material's texture times a tint. A plain material has a 1 x 1 texture."""
+
+    vertices: np.ndarray  # [V, 3] float32
+    faces: np.ndarray  # [F, 3] int32
+    uv: np.ndarray  # [F, 3, 2] float32; v = 0 is a texture's bottom row, and textures repeat
+    tint: np.ndarray  # [F, 3, 3] uint8, sRGB at each corner
+    material: np.ndarray  # [F] int32, into `textures`
+    textures: tuple[np.ndarray, ...]  # each [H, W, 3] uint8, sRGB
+
+    @staticmethod
+    def painted(
+        vertices: np.ndarray,
+        faces: np.ndarray,
+        texture: np.ndarray,
+        uv: np.ndarray | None = None,
+        tint: np.ndarray | None = None,
+    ) -> "Mesh":
+        """A mesh of one material. `texture` is an image [H, W, 3] or a colour [3]."""
+        count = len(faces)
+        return Mesh(
+            np.ascontiguousarray(vertices, np.float32),
+            np.ascontiguousarray(faces, np.int32),
+            np.zeros((count, 3, 2), np.float32) if uv is None else np.ascontiguousarray(uv, np.float32),
+            np.full((count, 3, 3), 255, np.uint8) if tint is None else np.ascontiguousarray(tint, np.uint8),
+            np.zeros(count, np.int32),
+            (np.array(texture, np.uint8, ndmin=3),),
+        )
+
+    @staticmethod
+    def join(parts: Sequence["Mesh"]) -> "Mesh":
+        """One mesh from many. Equal textures become one material."""
+        textures: dict[tuple, np.ndarray] = {}
+        materials = []
+        for part in parts:
+            keys = [(texture.shape, texture.tobytes()) for texture in part.textures]
+            textures.update(zip(keys, part.textures, strict=True))
+            materials.append(np.array([list(textures).index(key) for key in keys], np.int32)[part.material])
+        starts = np.cumsum([0] + [len(part.vertices) for part in parts[:-1]], dtype=np.int32)
+        return Mesh(
+            np.concatenate([part.vertices for part in parts]),
+            np.concatenate([part.faces + start for part, start in zip(parts, starts, strict=True)]),
+            np.concatenate([part.uv for part in parts]),
+            np.concatenate([part.tint for part in parts]),
+            np.concatenate(materials),
+            tuple(textures.values()),
+        )
+
+    @staticmethod
+    def from_arrays(arrays: dict[str, np.ndarray]) -> "Mesh":
+        textures = tuple(arrays[f"texture{index}"] for index in range(sum(name[:7] == "texture" for name in arrays)))
+        return Mesh(arrays["vertices"], arrays["faces"], arrays["uv"], arrays["tint"], arrays["material"], textures)
+
+    def to_arrays(self) -> dict[str, np.ndarray]:
+        arrays = {name: value for name, value in vars(self).items() if name != "textures"}
+        return arrays | {f"texture{index}": texture for index, texture in enumerate(self.textures)}
+
+    @property
+    def bounds(self) -> np.ndarray:
+        """Lowest and highest corner [2, 3]."""
+        return np.stack([self.vertices.min(0), self.vertices.max(0)])
+
+    def transformed(self, matrix: np.ndarray) -> "Mesh":
+        """The mesh under a linear map [3, 3] of column vectors."""
+        return replace(self, vertices=(self.vertices @ matrix.T).astype(np.float32))
+
+    def normalized(self) -> "Mesh":
+        """Centred on its bounding box, at the standard size."""
+        centred = self.vertices - self.bounds.mean(0, dtype=np.float64)
+        return replace(self, vertices=(centred * fitting_scale(centred)).astype(np.float32))
+
+
+def fitting_scale(centred: np.ndarray) -> float:
+    """The largest scale at which points [N, 3] fit both the generator's cube and every camera's frame."""
+    return min(LONGEST_SIDE / (2 * np.abs(centred).max()), BOUNDING_RADIUS / np.sqrt((centred**2).sum(1).max()))
+
+
+def area_vectors(vertices: np.ndarray, faces: np.ndarray) -> np.ndarray:
+    """Each triangle's counter-clockwise normal, as long as its area [F, 3]."""
+    a, b, c = (vertices.take(faces[:, corner], axis=0) for corner in range(3))
+    return np.cross(b - a, c - a) / 2
+
+
+def unit(vectors: np.ndarray) -> np.ndarray:
+    """Vectors [..., D] at length one. Zero stays zero."""
+    return vectors / np.maximum(np.sqrt(np.einsum("...i,...i", vectors, vectors))[..., None], 1e-20)
+
+
+def vertex_normals(vertices: np.ndarray, faces: np.ndarray) -> np.ndarray:
+    """Area-weighted unit normals [V, 3] of a consistently wound surface."""
+    areas = area_vectors(vertices, faces)
+    sums = [np.bincount(faces.ravel(), areas[:, axis].repeat(3), len(vertices)) for axis in range(3)]
+    return unit(np.stack(sums, 1)).astype(np.float32)

@@ -1,0 +1,134 @@
+"""GET3D's tetrahedral lattice, and differentiable marching tetrahedra on it."""
+
+from dataclasses import dataclass
+from functools import lru_cache
+from itertools import combinations, product
+
+import numpy as np
+import torch
+from numba import njit
+from torch import Tensor
+
+A15_RESIDUES = [(0, 0, 2), (2, 2, 0), (0, 1, 0), (0, 3, 0), (2, 0, 1), (2, 0, 3), (1, 2, 2), (3, 2, 2)]
+
+
+@dataclass(frozen=True)
+class Lattice:
+    vertices: np.ndarray  # [V, 3] float32, filling [-0.5, 0.5]^3
+    tets: np.ndarray  # [T, 4] int32, positively oriented
+    border: np.ndarray  # [V] bool, on the cube's faces
+
+
+@dataclass(frozen=True)
+class Crossings:
+    """Which way a surface runs through a lattice: mesh vertex i lies on edge i."""
+
+    edges: np.ndarray  # [E, 2] int32 lattice vertices, the inside one first
+    faces: np.ndarray  # [F, 3] int32, counter-clockwise seen from outside
+
+
+@lru_cache(maxsize=2)
+def lattice(resolution: int) -> Lattice:
+    """The A15 crystal lattice, which uses one in eight points of a grid of this many steps a side."""
+    sites = np.zeros((4, 4, 4), bool)
+    sites[tuple(np.transpose(A15_RESIDUES))] = True
+    steps = np.arange(-1, resolution + 2) % 4
+    points = np.argwhere(sites[np.ix_(steps, steps, steps)]) - 1
+    index = np.full((resolution + 3,) * 3, -1, np.int32)
+    side = (resolution + 1,) * 3
+    unique, merged = np.unique(np.ravel_multi_index(points.T, side, "clip"), return_inverse=True)
+    index[tuple(points.T + 1)] = merged
+    vertices = np.stack(np.unravel_index(unique, side), 1)
+    tets = _tile(_cell_tets(), index, vertices)
+    border = ((vertices == 0) | (vertices == resolution)).any(1)
+    return Lattice((vertices / resolution - 0.5).astype(np.float32), tets, border)
+
+
+def crossings(tets: np.ndarray, inside: np.ndarray) -> Crossings:
+    """Triangulate the boundary of the vertices marked `inside` [V]."""
+    return Crossings(*_march(tets, inside, _triangle_table()))
+
+
+def surface_vertices(ends: Tensor, sdf: Tensor) -> Tensor:
+    """The zero of the distance along each edge [E, 3], from its ends [E, 2, 3] and their distances [E, 2]."""
+    a, b = sdf[:, :1], sdf[:, 1:]
+    return (a * ends[:, 1] - b * ends[:, 0]) / (a - b).clamp(min=torch.finfo(sdf.dtype).tiny)
+
+
+def _cell_tets() -> np.ndarray:
+    """The 46 tets [46, 4, 3] of one period: the sets of four sites all within a squared distance of 6."""
+    shifts = 4 * np.array(list(product((-1, 0, 1), repeat=3)))
+    sites = np.unique((shifts[:, None] + A15_RESIDUES).reshape(-1, 3), axis=0)
+    close = ((sites[:, None] - sites) ** 2).sum(2) <= 6
+    tets = []
+    for a in np.flatnonzero(((sites >= 0) & (sites < 4)).all(1)):
+        for b, c, d in combinations(np.flatnonzero(close[a, a + 1 :]) + a + 1, 3):
+            if close[b, c] and close[b, d] and close[c, d]:
+                tets.append(sites[[a, b, c, d]])
+    return np.array(tets)
+
+
+@njit(cache=True)
+def _tile(cell: np.ndarray, index: np.ndarray, vertices: np.ndarray) -> np.ndarray:
+    """Repeat the cell's tets, keep those that still have a volume once clamped to the cube, and orient them."""
+    size = len(index)
+    cells = size // 4 + 2
+    tets, count = np.empty((cells**3 * len(cell), 4), np.int32), 0
+    for i, j, k, t in np.ndindex(cells, cells, cells, len(cell)):
+        for corner in range(4):
+            x, y, z = 4 * i - 3 + cell[t, corner, 0], 4 * j - 3 + cell[t, corner, 1], 4 * k - 3 + cell[t, corner, 2]
+            if min(x, y, z) < 0 or max(x, y, z) >= size:
+                break
+            tets[count, corner] = index[x, y, z]
+        else:
+            a, b, c, d = tets[count, 0], tets[count, 1], tets[count, 2], tets[count, 3]
+            volume = 0
+            for p in range(3):
+                q, r = (p + 1) % 3, (p + 2) % 3
+                volume += (vertices[b, p] - vertices[a, p]) * (
+                    (vertices[c, q] - vertices[a, q]) * (vertices[d, r] - vertices[a, r])
+                    - (vertices[c, r] - vertices[a, r]) * (vertices[d, q] - vertices[a, q])
+                )
+            if volume < 0:
+                tets[count, 0], tets[count, 1] = b, a
+            count += volume != 0
+    return tets[:count]
+
+
+@lru_cache
+def _triangle_table() -> np.ndarray:
+    """For each of 16 sign patterns, up to two triangles of (inside, outside) corner pairs [16, 2, 3, 2], or -1."""
+    corners = np.vstack([np.zeros(3), np.eye(3)])
+    table = np.full((16, 2, 3, 2), -1)
+    for pattern in range(1, 15):
+        edges = np.array([(a, b) for a, b in product(range(4), repeat=2) if pattern >> a & 1 and not pattern >> b & 1])
+        for slot, triangle in enumerate([edges] if len(edges) == 3 else [edges[[0, 1, 3]], edges[[0, 3, 2]]]):
+            p, q, r = corners[triangle].mean(1)
+            outward = corners[triangle[0, 1]] - corners[triangle[0, 0]]
+            table[pattern, slot] = triangle if np.cross(q - p, r - p) @ outward > 0 else triangle[::-1]
+    return table
+
+
+@njit(cache=True, nogil=True)
+def _march(tets: np.ndarray, inside: np.ndarray, table: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    patterns = np.empty(len(tets), np.uint8)
+    for t in range(len(tets)):
+        patterns[t] = inside[tets[t, 0]] + 2 * inside[tets[t, 1]] + 4 * inside[tets[t, 2]] + 8 * inside[tets[t, 3]]
+    crossed = np.flatnonzero((patterns > 0) & (patterns < 15))
+    faces, face_count = np.empty((2 * len(crossed), 3), np.int32), 0
+    edges, edge_count = np.empty((4 * len(crossed), 2), np.int32), 0
+    # Each inside vertex heads a linked list of its edges, which shares them without a sort.
+    latest, earlier = np.full(len(inside), -1, np.int32), np.empty(len(edges), np.int32)
+    for t in crossed:
+        for slot in range(2 if table[patterns[t], 1, 0, 0] >= 0 else 1):
+            for corner in range(3):
+                a, b = tets[t, table[patterns[t], slot, corner, 0]], tets[t, table[patterns[t], slot, corner, 1]]
+                edge = latest[a]
+                while edge >= 0 and edges[edge, 1] != b:
+                    edge = earlier[edge]
+                if edge < 0:
+                    edge, edge_count = edge_count, edge_count + 1
+                    edges[edge, 0], edges[edge, 1], earlier[edge], latest[a] = a, b, latest[a], edge
+                faces[face_count, corner] = edge
+            face_count += 1
+    return edges[:edge_count].copy(), faces[:face_count].copy()

@@ -1,0 +1,1 @@
+"""The generator, its mappers and their files."""

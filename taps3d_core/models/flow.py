@@ -1,0 +1,79 @@
+"""A mapper that carries noise to a code in a few learned steps (rectified flow).
+
+Codes of different sub-types lie far apart. A one-pass mapper must put some noise in the gaps, where shapes break.
+"""
+
+import torch
+from pydantic import PositiveFloat, PositiveInt
+from torch import Tensor, nn
+from torch.nn import functional as F
+
+from taps3d_core.config import Config
+
+TIME_FREQUENCIES = 8
+
+
+class FlowConfig(Config):
+    width: PositiveInt
+    depth: PositiveInt
+    steps: PositiveInt
+    guidance: PositiveFloat
+
+
+class Standardize(nn.Module):
+    """Centres vectors and brings them to unit scale, keeping their shape."""
+
+    mean: Tensor
+    scale: Tensor
+
+    def __init__(self, dim: int) -> None:
+        super().__init__()
+        self.register_buffer("mean", torch.zeros(dim))
+        self.register_buffer("scale", torch.ones([]))
+
+    def fit(self, x: Tensor) -> None:
+        self.mean, self.scale = x.mean(0), (x - x.mean(0)).square().mean().sqrt().clamp(min=1e-3)
+
+    def forward(self, x: Tensor) -> Tensor:
+        return (x - self.mean) / self.scale
+
+
+class FlowMapper(nn.Module):
+    """Maps noise to a code of the same size, given a text embedding and another code if their sizes are not zero."""
+
+    def __init__(self, config: FlowConfig, dim: int, text_dim: int, context_dim: int) -> None:
+        super().__init__()
+        self.config, self.noise_dim, self.context_dim, width = config, dim, context_dim, config.width
+        self.code_scale, self.text_scale = Standardize(dim), Standardize(text_dim)
+        self.text = nn.Sequential(nn.Linear(text_dim, width), nn.SiLU(), nn.Linear(width, width)) if text_dim else None
+        self.first = nn.Linear(dim + context_dim + 2 * TIME_FREQUENCIES, width)
+        self.blocks = nn.ModuleList(
+            nn.Sequential(nn.LayerNorm(width), nn.Linear(width, width), nn.SiLU(), nn.Linear(width, width))
+            for _ in range(config.depth)
+        )
+        self.last = nn.Linear(width, dim)
+
+    def condition(self, text: Tensor) -> Tensor:
+        """What the flow takes from text embeddings: [B, width], at unit scale. Zero stands for no text."""
+        if self.text is None:
+            return text.new_zeros(len(text), self.config.width)
+        return F.rms_norm(self.text(self.text_scale(text)), [self.config.width])
+
+    def velocity(self, x: Tensor, time: Tensor, condition: Tensor, context: Tensor) -> Tensor:
+        """The way [B, D] that standardised codes move, at times [B, 1] from 0 (noise) to 1 (a code)."""
+        angles = time * torch.arange(1, TIME_FREQUENCIES + 1, device=x.device) * 2
+        hidden = self.first(torch.cat([x, context[:, : self.context_dim], angles.sin(), angles.cos()], 1))
+        for block in self.blocks:
+            hidden = hidden + block(hidden + condition)
+        return self.last(hidden)
+
+    def forward(self, noise: Tensor, text: Tensor, context: Tensor) -> Tensor:
+        condition, x, steps = self.condition(text), noise, self.config.steps
+        for step in range(steps):
+            time = x.new_full((len(x), 1), step / steps)
+            velocity = self.velocity(x, time, condition, context)
+            if self.text is not None and self.config.guidance != 1 and step < steps / 2:
+                # Guidance helps while the flow picks a kind of shape. Later it would only exaggerate.
+                velocity = self.velocity(x, time, 0 * condition, context).lerp(velocity, self.config.guidance)
+            x = x + velocity / steps
+        return x * self.code_scale.scale + self.code_scale.mean

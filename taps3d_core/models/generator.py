@@ -1,0 +1,147 @@
+"""GET3D's synthesis network at any size: two codes in, a textured surface out."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+import torch
+from pydantic import Field, PositiveFloat, PositiveInt
+from torch import Tensor, nn
+
+from taps3d_core.config import Config
+from taps3d_core.geometry.tets import crossings, lattice, surface_vertices
+from taps3d_core.models.layers import ModulatedConv, ModulatedDense, Projection, activate, upsample
+from taps3d_core.models.triplane import lookup
+
+TEXTURE_FEATURES = 16
+CHUNK = 16384  # points evaluated at a time, which keeps the heads' activations in cache
+
+
+class GeneratorConfig(Config):
+    geometry_dim: PositiveInt
+    texture_dim: PositiveInt
+    widths: list[PositiveInt] = Field(min_length=1)  # channels at 4, 8, 16, ... pixels
+    plane_channels: PositiveInt
+    head_width: PositiveInt
+    cube: PositiveFloat  # side of the volume that the planes span
+    lattice: int = Field(ge=8)
+    deform: bool
+
+
+PUBLISHED = GeneratorConfig(
+    geometry_dim=512,
+    texture_dim=512,
+    widths=[512, 512, 512, 512, 512, 256, 128],
+    plane_channels=32,
+    head_width=32,
+    cube=1.0,
+    lattice=90,
+    deform=True,
+)
+
+
+class Codes(NamedTuple):
+    """The two latents w, each [B, D], or [B, slots, D] to give each layer its own."""
+
+    geometry: Tensor
+    texture: Tensor
+
+
+@dataclass(frozen=True)
+class Fields:
+    """A batch of shapes, ready to be sampled at points."""
+
+    geometry: Tensor  # planes [B, 3 C, R, R]
+    texture: Tensor  # planes [B, 3 C, R, R]
+    heads: Codes  # the last two slots of each code [B, 2, D]
+
+    def unbind(self) -> list["Fields"]:
+        """Each shape as a batch of one."""
+        parts = zip(*(tensor.split(1) for tensor in (self.geometry, self.texture, *self.heads)), strict=True)
+        return [Fields(geometry, texture, Codes(*heads)) for geometry, texture, *heads in parts]
+
+
+class Block(nn.Module):
+    def __init__(self, config: GeneratorConfig, level: int) -> None:
+        super().__init__()
+        width, resolution, w_dim = config.widths[level], 4 << level, config.geometry_dim
+        if level == 0:
+            self.const = nn.Parameter(torch.randn(width, 4, 4))
+        else:
+            self.conv0 = ModulatedConv(config.widths[level - 1], width, w_dim, resolution, up=True)
+        self.conv1 = ModulatedConv(width, width, w_dim, resolution)
+        self.togeo = Projection(width, 3 * config.plane_channels, w_dim)
+        self.totex = Projection(width, 3 * config.plane_channels, config.texture_dim)
+
+
+class Head(nn.Module):
+    def __init__(self, config: GeneratorConfig, outputs: int, w_dim: int) -> None:
+        super().__init__()
+        hidden = config.head_width
+        self.layers = nn.ModuleList([ModulatedDense(config.plane_channels, hidden, w_dim), ModulatedDense(hidden, outputs, w_dim)])
+
+    def forward(self, features: Tensor, w: Tensor) -> Tensor:
+        return self.layers[1](activate(self.layers[0](features, w[:, 0])), w[:, 1])
+
+
+class Generator(nn.Module):
+    def __init__(self, config: GeneratorConfig) -> None:
+        super().__init__()
+        self.config = config
+        self.blocks = nn.ModuleList(Block(config, level) for level in range(len(config.widths)))
+        self.sdf_head = Head(config, 1, config.geometry_dim)
+        self.deform_head = Head(config, 3, config.geometry_dim) if config.deform else None
+        self.texture_head = Head(config, TEXTURE_FEATURES, config.texture_dim)
+        self.to_rgb = Projection(TEXTURE_FEATURES, 3, config.texture_dim)
+
+    def forward(self, codes: Codes) -> Fields:
+        levels = len(self.blocks)
+        geo, tex = (
+            w if w.ndim == 3 else w[:, None].expand(-1, slots, -1)
+            for w, slots in zip(codes, (3 * levels + 1, levels + 2), strict=True)
+        )
+        planes: list[Tensor] = []
+        for n, block in enumerate(self.blocks):
+            assert isinstance(block, Block)
+            if n == 0:
+                x = block.const.expand(len(geo), -1, -1, -1).contiguous(memory_format=torch.channels_last)
+            else:
+                x = block.conv0(x, geo[:, 3 * n - 1])
+            x = block.conv1(x, geo[:, 3 * n])
+            texels = x.permute(0, 2, 3, 1).flatten(1, 2)
+            new = [block.togeo(texels, geo[:, 3 * n + 1]), block.totex(texels, tex[:, n])]
+            new = [plane.unflatten(1, x.shape[2:]).permute(0, 3, 1, 2) for plane in new]
+            planes = [upsample(old).add_(plane) for old, plane in zip(planes, new, strict=True)] if n else new
+        return Fields(planes[0], planes[1], Codes(geo[:, -2:], tex[:, -2:]))
+
+    def sdf(self, fields: Fields, points: Tensor) -> Tensor:
+        """Signed distances [B, N], positive inside and of no fixed scale, at world points [B, N, 3]."""
+        return self.sdf_head(self._features(fields.geometry, points), fields.heads.geometry)[..., 0]
+
+    def deformed(self, fields: Fields, points: Tensor) -> Tensor:
+        """Where lattice vertices [B, N, 3] move to."""
+        if self.deform_head is None:
+            return points
+        raw = self.deform_head(self._features(fields.geometry, points), fields.heads.geometry)
+        return points + raw.tanh() / self.config.lattice
+
+    def color(self, fields: Fields, points: Tensor) -> Tensor:
+        """Colours [B, N, 3], nominally in 0..1."""
+        features = self.texture_head(self._features(fields.texture, points), fields.heads.texture)
+        return (self.to_rgb(features, fields.heads.texture[:, 1]) + 1) / 2
+
+    def surface(self, shape: Fields) -> tuple[Tensor, np.ndarray]:
+        """One shape's closed mesh: differentiable vertices [V, 3] and faces [F, 3]. Both are empty if it is."""
+        grid = lattice(self.config.lattice)
+        points = torch.from_numpy(grid.vertices).to(shape.geometry.device) * self.config.cube
+        with torch.no_grad():
+            inside = torch.cat([self.sdf(shape, chunk[None])[0] > 0 for chunk in points.split(CHUNK)])
+        cut = crossings(grid.tets, inside.cpu().numpy() & ~grid.border)
+        # Only the ends of crossed edges are evaluated again, with gradients.
+        used, ends = (torch.from_numpy(x).to(points.device) for x in np.unique(cut.edges, return_inverse=True))
+        sdf = self.sdf(shape, points[used][None])[0][ends]
+        sdf = torch.stack([sdf[:, 0].clamp(min=1e-6), sdf[:, 1].clamp(max=-1e-6)], 1)
+        return surface_vertices(self.deformed(shape, points[used][None])[0][ends], sdf), cut.faces
+
+    def _features(self, planes: Tensor, points: Tensor) -> Tensor:
+        return lookup(planes, points * (2 / self.config.cube))

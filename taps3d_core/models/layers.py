@@ -1,0 +1,107 @@
+"""StyleGAN2's layers, with the names and maths that GET3D's checkpoints assume."""
+
+import math
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional as F
+
+CLAMP = 256
+GAIN = math.sqrt(2)
+
+
+def activate(x: Tensor) -> Tensor:
+    return F.leaky_relu(x, 0.2) * GAIN
+
+
+def rms_normalize(x: Tensor) -> Tensor:
+    return x * (x.square().mean(-1, keepdim=True) + 1e-8).rsqrt()
+
+
+def upsample(x: Tensor) -> Tensor:
+    """Double [B, C, H, W] bilinearly, with zeros beyond the border."""
+    with torch.autocast(x.device.type, enabled=False):  # CPUs have a fast kernel for this in float32 alone
+        x = x.float()
+        return F.conv_transpose2d(x, _blur_kernel(x), stride=2, padding=1, groups=x.shape[1])
+
+
+def _blur_kernel(x: Tensor) -> Tensor:
+    taps = x.new_tensor([1, 3, 3, 1]) / 4
+    return torch.outer(taps, taps).repeat(x.shape[1], 1, 1, 1)
+
+
+class Dense(nn.Module):
+    """A linear layer with an equalised learning rate."""
+
+    def __init__(self, inputs: int, outputs: int, multiplier: float = 1, bias: float = 0) -> None:
+        super().__init__()
+        self.weight = nn.Parameter(torch.randn(outputs, inputs) / multiplier)
+        self.bias = nn.Parameter(torch.full([outputs], float(bias)))
+        self.multiplier = multiplier
+
+    def forward(self, x: Tensor) -> Tensor:
+        scale = self.multiplier / math.sqrt(self.weight.shape[1])
+        return torch.addmm(self.bias, x, self.weight.T, beta=self.multiplier, alpha=scale)
+
+
+class Modulated(nn.Module):
+    """A layer whose input channels are scaled by a style, itself an affine map of w."""
+
+    def __init__(self, inputs: int, outputs: int, w_dim: int, *kernel: int) -> None:
+        super().__init__()
+        self.affine = Dense(w_dim, inputs, bias=1)
+        self.weight = nn.Parameter(torch.randn(outputs, inputs, *kernel))
+        self.bias = nn.Parameter(torch.zeros(outputs))
+
+    def style(self, w: Tensor) -> Tensor:
+        """[B, inputs], in float32 even under autocast, since small moves in w must show."""
+        with torch.autocast(w.device.type, enabled=False):
+            return self.affine(w)
+
+    def demodulation(self, style: Tensor) -> Tensor:
+        """The factors [B, outputs] that give each output's modulated weights unit length."""
+        energy = self.weight.square().reshape(*self.weight.shape[:2], -1).sum(2)
+        return ((style.square()[:, None] * energy).sum(2) + 1e-8).rsqrt()
+
+
+class ModulatedDense(Modulated):
+    def forward(self, x: Tensor, w: Tensor) -> Tensor:
+        """[B, N, inputs] to [B, N, outputs]."""
+        style = self.style(w)
+        return torch.baddbmm(self.bias, x, style[:, :, None] * self.weight.T * self.demodulation(style)[:, None])
+
+
+class Projection(Modulated):
+    """A 1 x 1 output layer: no demodulation, noise or activation."""
+
+    def __init__(self, inputs: int, outputs: int, w_dim: int) -> None:
+        super().__init__(inputs, outputs, w_dim, 1, 1)
+
+    def forward(self, x: Tensor, w: Tensor) -> Tensor:
+        """[B, N, inputs] to [B, N, outputs]."""
+        weight = self.style(w)[:, :, None] * self.weight.flatten(1).T / math.sqrt(x.shape[2])
+        return F.hardtanh(torch.baddbmm(self.bias, x, weight), -CLAMP, CLAMP)
+
+
+class ModulatedConv(Modulated):
+    """A 3 x 3 layer at `resolution`, which it reaches by doubling its input if `up`."""
+
+    noise_const: Tensor
+
+    def __init__(self, inputs: int, outputs: int, w_dim: int, resolution: int, up: bool = False) -> None:
+        super().__init__(inputs, outputs, w_dim, 3, 3)
+        self.up = up
+        self.noise_strength = nn.Parameter(torch.zeros([]))
+        self.register_buffer("noise_const", torch.randn(resolution, resolution))
+
+    def forward(self, x: Tensor, w: Tensor) -> Tensor:
+        style = self.style(w)
+        x = x * style.to(x.dtype)[:, :, None, None]  # scaling the input lets the batch share one weight
+        if self.up:
+            x = F.conv_transpose2d(x, self.weight.transpose(0, 1), stride=2)
+            x = F.conv2d(x, _blur_kernel(x), padding=1, groups=x.shape[1])
+        else:
+            x = F.conv2d(x, self.weight, padding=1)
+        shift = (self.noise_strength * self.noise_const[None, :, :, None] + self.bias).permute(0, 3, 1, 2)
+        x = torch.addcmul((GAIN * shift).to(x.dtype), x, (GAIN * self.demodulation(style)).to(x.dtype)[:, :, None, None])
+        return F.hardtanh(F.leaky_relu(x, 0.2), -CLAMP, CLAMP)

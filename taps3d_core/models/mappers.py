@@ -1,0 +1,72 @@
+"""Mapping networks: noise and a text embedding in, the generator's two codes out."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from taps3d_core.models.flow import FlowConfig, FlowMapper
+from taps3d_core.models.generator import Codes, GeneratorConfig
+from taps3d_core.models.layers import Dense, activate, rms_normalize
+from taps3d_core.seeds import rng_for
+
+WIDTH, DEPTH, MULTIPLIER = 512, 8, 0.01
+
+
+class Noise(NamedTuple):
+    """The two latents z, each [B, D]."""
+
+    geometry: Tensor
+    texture: Tensor
+
+
+class PaperMapper(nn.Module):
+    """w = f_map(z, f_t(text)) (appendix B). Without text, it is GET3D's mapping network."""
+
+    noise_dim = WIDTH
+
+    def __init__(self, dim: int, text_dim: int) -> None:
+        super().__init__()
+        self.text = nn.ModuleList(Dense(inputs, WIDTH, MULTIPLIER) for inputs in ([text_dim, WIDTH] if text_dim else []))
+        sizes = [2 * WIDTH if text_dim else WIDTH, *[WIDTH] * (DEPTH - 1), dim]
+        self.layers = nn.ModuleList(Dense(sizes[n], sizes[n + 1], MULTIPLIER) for n in range(DEPTH))
+
+    def forward(self, noise: Tensor, text: Tensor, _context: Tensor) -> Tensor:
+        x = rms_normalize(noise)
+        if self.text:
+            for layer in self.text:
+                text = activate(layer(text))
+            x = torch.cat([x, rms_normalize(text)], 1)
+        for layer in self.layers:
+            x = activate(layer(x))
+        return x
+
+
+class Mappers(nn.Module):
+    """Flows if `flow` is given, else the paper's networks. With `text_dim` 0 they ignore text: a backbone's prior.
+
+    The texture flow also sees the geometry code, so that it knows whether it is painting legs or tyres.
+    """
+
+    def __init__(self, generator: GeneratorConfig, text_dim: int, flow: FlowConfig | None) -> None:
+        super().__init__()
+        self.text_dim, self.flow = text_dim, flow
+        self.geometry, self.texture = (
+            FlowMapper(flow, dim, text_dim, context_dim) if flow else PaperMapper(dim, text_dim)
+            for dim, context_dim in ((generator.geometry_dim, 0), (generator.texture_dim, generator.geometry_dim))
+        )
+
+    def forward(self, noise: Noise, text: Tensor) -> Codes:
+        geometry = self.geometry(noise.geometry, text, noise.geometry)
+        return Codes(geometry, self.texture(noise.texture, text, geometry.detach()))
+
+    def noise(self, seeds: Sequence[int]) -> Noise:
+        """Each seed's noise, the same on every device and in every batch."""
+        device = next(self.parameters()).device
+
+        def draw(name: str, dim: int) -> Tensor:
+            return torch.from_numpy(np.stack([rng_for(name, seed).standard_normal(dim, np.float32) for seed in seeds]))
+
+        return Noise(draw("geometry", self.geometry.noise_dim).to(device), draw("texture", self.texture.noise_dim).to(device))

@@ -1,0 +1,37 @@
+# The chairs, sofas and tables of the Sweet Home 3D libraries: `apt-get install sweethome3d-furniture`.
+prepare:
+  source: /usr/share/sweethome3d/furniture
+  categories:
+    sofa: sofa|couch
+    chair: ^(?!wheel).*(chair|stool)$|^chair with|^class seat
+    table: ^(?!pool|football|changing|dressing).*(table|desk)$|^table (with|on)
+embed:
+  views: 12
+vocab:
+  nouns:
+    chair: [dining chair, armchair, stool, office chair, folding chair, lounge chair]
+    sofa: [sofa, couch, corner sofa, loveseat, futon]
+    table: [dining table, round table, coffee table, desk, bedside table]
+retrieve:
+  neighbors: 0.0
+  balance: 0.5
+caption:
+  parts:
+    chair: [seat, legs]
+    sofa: [seat, legs]
+    table: [top, legs]
+backbone:
+  steps: 7000
+  stretch: 0.09
+sample:
+  per_category: 134
+report:
+  prompts:
+    - a blue sofa
+    - a brown leather couch
+    - a red armchair
+    - a wooden chair
+    - a green stool
+    - a white round table
+    - a black desk
+    - a table with a white top and black legs

@@ -1,0 +1,34 @@
+# Every stage in a few minutes, to check an installation. Its shapes are blobs.
+prepare:
+  per_category: 8
+render:
+  views: 3
+  size: 96
+scan:
+  samples: 4096
+embed:
+  views: 1
+backbone:
+  generator:
+    geometry_dim: 16
+    widths: [32, 32, 32, 16]
+    lattice: 48
+  steps: 200
+  batch: 8
+  prior: {width: 64, depth: 2}
+  prior_steps: 100
+train:
+  flow: {width: 128, depth: 2}
+  pairs: 2500
+  warm_steps: 500
+  distil_steps: 50
+  align:
+    steps: 2
+    batch: 2
+sample:
+  per_category: 3
+  probes: 4
+evaluate:
+  pointnet_steps: 30
+report:
+  seeds: 1

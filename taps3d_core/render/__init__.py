@@ -1,0 +1,1 @@
+"""Cameras, the rasteriser and everything drawn with it."""

@@ -1,0 +1,45 @@
+"""Views as tensors, and what goes behind them (Sec. 3.5)."""
+
+import numpy as np
+import torch
+from torch import Tensor
+from torchvision.transforms.functional import gaussian_blur
+
+STUDIO = 0.8  # the plain gray behind views that are captioned or scored, which suits white objects and black
+
+
+def premultiplied(views: np.ndarray) -> Tensor:
+    """Stored views [N, H, W, 4] uint8 as premultiplied RGBA [N, 4, H, W] in 0..1."""
+    rgba = torch.tensor(views).permute(0, 3, 1, 2) / 255
+    return torch.cat([rgba[:, :3] * rgba[:, 3:], rgba[:, 3:]], 1)
+
+
+def composite(images: Tensor, background: Tensor | float = STUDIO) -> Tensor:
+    """Premultiplied RGBA [N, 4, H, W] over a background, as RGB."""
+    return images[:, :3] + (1 - images[:, 3:]) * background
+
+
+def fourier_texture(size: int, rng: np.random.Generator) -> np.ndarray:
+    """Coloured clouds: a random spectrum that falls off with frequency."""
+    frequency = np.hypot(np.fft.fftfreq(size)[:, None], np.fft.rfftfreq(size))
+    real, imaginary = rng.standard_normal((2, 3, *frequency.shape))
+    waves = np.fft.irfft2((real + 1j * imaginary) / np.maximum(frequency, 1 / size) ** 1.5, (size, size))
+    waves = (waves + waves.mean(0)) / waves.std()  # channels move together, as in photographs
+    return 1 / (1 + np.exp(-waves))
+
+
+def gaussian_noise(size: int, rng: np.random.Generator) -> np.ndarray:
+    return rng.normal(0.5, 0.25, (3, size, size)).clip(0, 1)
+
+
+def checkerboard(size: int, rng: np.random.Generator) -> np.ndarray:
+    """Eight squares a side, in two random colours."""
+    square = np.arange(size) * 8 // size
+    return rng.random((3, 2))[:, (square[:, None] + square) % 2]
+
+
+def random_backgrounds(count: int, size: int, rng: np.random.Generator) -> Tensor:
+    """[count, 3, size, size] in 0..1: the three kinds with equal odds, each blurred by a random amount."""
+    kinds = (fourier_texture, gaussian_noise, checkerboard)
+    drawn = (torch.tensor(kinds[kind](size, rng), dtype=torch.float32) for kind in rng.integers(len(kinds), size=count))
+    return torch.stack([gaussian_blur(image, [9, 9], rng.uniform(0.1, 4)) for image in drawn])

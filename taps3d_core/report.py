@@ -1,0 +1,65 @@
+"""Pictures and tables for people to look at."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from PIL import Image
+from pydantic import PositiveInt
+from tqdm import tqdm
+
+from taps3d_core.config import Config
+from taps3d_core.inference import TextTo3D
+from taps3d_core.models.meshing import EmptyShapeError
+from taps3d_core.render.camera import SHOWCASE
+from taps3d_core.render.sheets import contact_sheet
+from taps3d_core.render.views import render_views, stored_views
+from taps3d_core.tables import Shards
+
+CELL = 200
+VARIANTS = {"model": "Model", "warm_start": "Before CLIP losses", "unconditional": "Unconditional", "train": "Real, train", "real": "Real, held out", "copy": "Copies"}
+
+
+class ReportConfig(Config):
+    prompts: list[str]
+    seeds: PositiveInt
+
+
+def sample_sheet(model: TextTo3D, samples: pd.DataFrame, config: ReportConfig) -> Image.Image:
+    """A row a prompt and a column a seed, from 0, with no picking."""
+    unseen = samples[samples.kind == "caption"].drop_duplicates("prompt")
+    prompts = config.prompts or list(unseen.groupby("category").head(max(8 // unseen.category.nunique(), 1)).prompt)
+    cells, views = [(prompt, seed) for prompt in prompts for seed in range(config.seeds)], []
+    for prompt, seed in tqdm(cells, "sample sheet", unit="shape", mininterval=1):
+        try:
+            views.append(render_views(model.generate(prompt, seed, texture_size=512, force=True).mesh, [SHOWCASE], CELL)[0])
+        except EmptyShapeError:
+            views.append(np.zeros((CELL, CELL, 4), np.uint8))
+    return contact_sheet(views, [prompt if seed == 0 else "" for prompt, seed in cells], config.seeds)
+
+
+def caption_sheet(captions: pd.DataFrame, views: Shards) -> Image.Image:
+    """The first objects of each category above their best captions."""
+    best = captions[captions["rank"] == 1].groupby("category").head(max(32 // captions.category.nunique(), 1))
+    pictures = [Image.fromarray(stored_views(views[name], [0])[0]).resize((CELL, CELL)) for name in best.object_id]
+    return contact_sheet([np.asarray(picture) for picture in pictures], list(best.caption), 8)
+
+
+def summary(metrics: dict[str, Any]) -> str:
+    """The metrics as a Markdown table, with sample counts in brackets."""
+
+    def cell(figure: dict[str, float] | None) -> str:
+        if figure is None:
+            return ""
+        shown = f"{figure['mean']} ± {figure['std']}%" if "mean" in figure else f"{figure['percent']}%" if "percent" in figure else figure["value"]
+        return f"{shown} ({figure['n']})"
+
+    rows = [["Measure", "Category", *VARIANTS.values()], ["---"] * (2 + len(VARIANTS))]
+    groups = [("all", metrics["all"]), *metrics["categories"].items()]
+    for measure in dict.fromkeys(measure for _, scores in groups[::-1] for measure in scores):
+        found = ((category, scores[measure]) for category, scores in groups if scores.get(measure))
+        rows += [[measure, category.replace("|", "\\|"), *(cell(figures.get(key)) for key in VARIANTS)] for category, figures in found]
+    notes = [f"Split: {metrics['split']}. Empty shapes: {metrics['empty_shapes']}."]
+    notes += [f"Network for {measure}: {network}." for measure, network in metrics["networks"].items()]
+    notes += [f"Best caption has the true {name}: {cell(figure)}." for name, figure in metrics["captions"].items()]
+    return "\n".join([*(f"| {' | '.join(row)} |" for row in rows), "", *(f"- {note}" for note in notes), ""])

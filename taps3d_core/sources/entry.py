@@ -1,0 +1,33 @@
+"""What a source tells about one object."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from taps3d_core.geometry.mesh import Mesh
+
+
+@dataclass(frozen=True)
+class Loaded:
+    mesh: Mesh  # +Y up, facing +X, at any size and place
+    warnings: list[str] = field(default_factory=list)
+    truth: dict[str, str] = field(default_factory=dict)  # for evaluation only
+
+
+@dataclass(frozen=True)
+class Entry:
+    object_id: str
+    category: str
+    source: str
+    load: Callable[[], Loaded]  # raises MeshError
+    license: str | None = None
+    author: str | None = None
+
+
+def pose(up: str, front: str) -> np.ndarray:
+    """The rotation [3, 3] that turns axes such as "+z" and "-y" into +Y and +X."""
+    y, x = (np.eye(3)["xyz".index(axis[1])] * (-1 if axis[0] == "-" else 1) for axis in (up, front))
+    if x @ y:
+        raise ValueError(f"up ({up}) and front ({front}) must be different axes")
+    return np.stack([x, y, np.cross(x, y)])

@@ -1,0 +1,1 @@
+"""CLIP and pseudo captions (Sec. 3.3)."""

@@ -1,0 +1,63 @@
+"""Candidate sentences from each object's words, reranked by CLIP (Sec. 3.3, steps 3 and 4)."""
+
+from itertools import combinations, product
+from typing import Annotated, NamedTuple
+
+import numpy as np
+import pandas as pd
+from pydantic import Field, NonNegativeFloat, PositiveInt
+
+from taps3d_core.config import Config
+from taps3d_core.text.clip import Clip
+from taps3d_core.text.phrases import KINDS, caption, part_caption
+from taps3d_core.text.retrieval import centered
+
+GENERAL_PARTS = ["body", "base"]
+COLUMNS = ["object_id", "category", "split", "rank", "caption", "noun", "adjectives", "score"]
+
+
+class CaptionConfig(Config):
+    per_object: PositiveInt
+    centering: float = Field(ge=0, le=1)
+    noun_weight: NonNegativeFloat
+    parts: dict[str, Annotated[list[str], Field(min_length=2, max_length=2)]]
+
+
+class Candidate(NamedTuple):
+    caption: str
+    noun: str
+    adjectives: list[str]
+
+
+def candidates(words: pd.DataFrame, parts: list[str]) -> list[Candidate]:
+    """Every "a {adjective} {noun}" with one adjective or two of different kinds, and one caption that names parts."""
+    of = {kind: list(words.word[words.kind == kind]) for kind in (*KINDS, "noun", "support")}
+    groups = [*combinations(KINDS, 1), *combinations(KINDS, 2)]
+    found = [
+        Candidate(caption(adjectives, noun), noun, list(adjectives))
+        for kinds in groups
+        for adjectives, noun in product(product(*(of[kind] for kind in kinds)), of["noun"])
+        if not set(adjectives) & set(noun.split())
+    ]
+    if of["support"] and of["color"]:
+        colors = [of["color"][0], of["support"][0]]
+        found.append(Candidate(part_caption(colors, of["noun"][0], parts), of["noun"][0], colors))
+    return found
+
+
+def rerank(clip: Clip, objects: pd.DataFrame, words: pd.DataFrame, config: CaptionConfig) -> pd.DataFrame:
+    """The caption table: each object's best candidates, from rank 1, given objects with their `embedding`."""
+    by_object, rows = dict(iter(words.groupby("object_id"))), []
+    for category, group in objects.groupby("category"):
+        parts = config.parts.get(str(category), GENERAL_PARTS)
+        options = [candidates(by_object[object_id], parts) for object_id in group.object_id]
+        index = {text: row for row, text in enumerate({option.caption: None for found in options for option in found})}
+        texts = clip.texts(list(index)).cpu().numpy()
+        for item, found, image in zip(group.itertuples(), options, centered(group, config.centering), strict=True):
+            scores = texts[[index[option.caption] for option in found]] @ image
+            retrieved = by_object[item.object_id]
+            nouns = retrieved[retrieved.kind == "noun"].set_index("word").score.to_dict()
+            scores += config.noun_weight * np.array([nouns[option.noun] for option in found])
+            for rank, best in enumerate(np.argsort(-scores, kind="stable")[: config.per_object], 1):
+                rows.append((item.object_id, category, item.split, rank, *found[best], scores[best]))
+    return pd.DataFrame(rows, columns=COLUMNS)

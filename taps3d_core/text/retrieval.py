@@ -1,0 +1,116 @@
+"""The nouns and adjectives that suit each object (Sec. 3.3, step 2)."""
+
+from collections import Counter
+from collections.abc import Iterator
+
+import numpy as np
+import pandas as pd
+from pydantic import Field, PositiveInt
+from scipy.special import softmax
+
+from taps3d_core.config import Config
+from taps3d_core.geometry.cloud import nearest_outlines
+from taps3d_core.text.clip import Clip
+from taps3d_core.text.colors import BASIC, color_words, named_colors, oklab
+from taps3d_core.text.phrases import KINDS, caption
+
+FRAMES = ("{}", "a photo of {}", "a 3d model of {}", "a rendering of {}", "a low poly model of {}")
+
+
+class RetrieveConfig(Config):
+    top_nouns: PositiveInt
+    top_adjectives: PositiveInt
+    centering: float = Field(ge=0, le=1)
+    neighbors: float = Field(ge=0, le=1)
+    balance: float = Field(ge=0, le=1)
+    check_colors: bool
+
+
+def centered(objects: pd.DataFrame, amount: float) -> np.ndarray:
+    """One category's embeddings [N, D], less a share of their mean over the train split.
+
+    A word's score then says how much better it suits this object than the category's others. The paper uses none.
+    """
+    embeddings, train = np.stack(objects.embedding), (objects.split == "train").to_numpy()
+    # The extra count shrinks the mean of a tiny category, whose objects would otherwise cancel themselves.
+    return embeddings - amount * embeddings[train].sum(0) / (train.sum() + 1)
+
+
+def like_shapes(objects: pd.DataFrame, embeddings: np.ndarray, share: float) -> np.ndarray:
+    """Each embedding [N, D] averaged with those of the most alike training shapes, `share` of them all.
+
+    One shape should have one noun, whatever its colour and the luck of its views.
+    """
+    outlines, train = np.stack(objects.outline), (objects.split == "train").to_numpy()
+    nearest = nearest_outlines(outlines, outlines[train], min(int(share * train.sum()), 32))
+    return (embeddings + embeddings[train][nearest].sum(1)) / (1 + nearest.shape[1])
+
+
+def without_color(objects: pd.DataFrame, embeddings: np.ndarray) -> np.ndarray:
+    """Embeddings [N, D] less what the body's colour predicts, or else green things are all called "woodland"."""
+    colors, train = oklab(np.stack(objects.palette)[:, 0, :3]), (objects.split == "train").to_numpy()
+    centres = oklab(np.stack([named_colors()[name] for name in BASIC]))
+    features = np.exp(-(((colors[:, None] - centres) / 0.15) ** 2).sum(2))
+    ridge = features[train].T @ features[train] + 0.5 * np.eye(len(BASIC))
+    return embeddings - features @ np.linalg.solve(ridge, features[train].T @ embeddings[train])
+
+
+def embed_nouns(clip: Clip, nouns: list[str]) -> np.ndarray:
+    """[N, D], each the mean over a few ways to describe a rendering."""
+    texts = clip.texts([frame.format(caption([], noun)) for noun in nouns for frame in FRAMES])
+    return texts.unflatten(0, (len(nouns), -1)).mean(1).cpu().numpy()
+
+
+def balanced(scores: np.ndarray, train: np.ndarray, strength: float, temperature: float = 0.005) -> np.ndarray:
+    """Scores [N, nouns] with a bias for each noun, so that CLIP's favourite does not take every object.
+
+    This is Sinkhorn's iteration on the rows marked `train`. At strength 1 the nouns would share them equally.
+    """
+    bias = np.zeros(scores.shape[1])
+    for _ in range(50 if train.any() else 0):
+        use = softmax(scores[train] / temperature + bias, axis=1).mean(0) * len(bias)
+        bias = strength * (bias - np.log(use + 1e-9))
+        bias -= bias.mean()
+    return scores + temperature * bias
+
+
+def top_adjectives(scores: pd.Series, kinds: dict[str, str], colors: list[str] | None, count: int) -> list[str]:
+    """The best words by score, spread over the kinds. Given `colors`, the first is always in, and no others are."""
+    chosen, taken = [] if colors is None else colors[:1], Counter({"color": 1})
+    for word in scores.sort_values(ascending=False, kind="stable").index:
+        if len(chosen) == count:
+            break
+        if colors is None or (taken[kinds[word]] < -(-count // len(KINDS)) and (kinds[word] != "color" or word in colors[1:])):
+            chosen.append(word)
+            taken[kinds[word]] += 1
+    return chosen
+
+
+def retrieve_words(clip: Clip, objects: pd.DataFrame, vocabulary: pd.DataFrame, config: RetrieveConfig) -> pd.DataFrame:
+    """A row a retrieved word: `object_id`, `word`, `kind` and `score`. The colour of a support has kind "support".
+
+    Args:
+        objects: with each one's `embedding`, `outline` and `palette` [2, 4].
+    """
+    rows = [row for _, group in objects.groupby("category") for row in _retrieve(clip, group, vocabulary, config)]
+    return pd.DataFrame(rows, columns=["object_id", "word", "kind", "score"])
+
+
+def _retrieve(clip: Clip, group: pd.DataFrame, vocabulary: pd.DataFrame, config: RetrieveConfig) -> Iterator[tuple]:
+    category = group.category.iloc[0]
+    nouns = list(vocabulary.word[vocabulary.category == category])
+    adjectives = vocabulary[vocabulary.kind != "noun"]
+    kinds, colors = dict(zip(adjectives.word, adjectives.kind, strict=True)), list(adjectives.word[adjectives.kind == "color"])
+    embeddings = centered(group, config.centering)
+    embeddings = without_color(group, embeddings) if config.check_colors else embeddings
+    noun_table = like_shapes(group, embeddings, config.neighbors) @ embed_nouns(clip, nouns).T
+    noun_table = balanced(noun_table, (group.split == "train").to_numpy(), config.balance)
+    table = embeddings @ clip.texts([caption([word], category) for word in kinds]).cpu().numpy().T
+    for object_id, palette, noun_row, row in zip(group.object_id, group.palette, noun_table, table, strict=True):
+        noun_scores, scores = pd.Series(noun_row, nouns), pd.Series(row, list(kinds))
+        body, support = (color_words(part[:3], colors) if config.check_colors else None for part in palette)
+        yield from ((object_id, noun, "noun", score) for noun, score in noun_scores.nlargest(config.top_nouns).items())
+        for word in top_adjectives(scores, kinds, body, config.top_adjectives):
+            yield object_id, word, kinds[word], scores[word]
+        if body and support and support[0] not in body:
+            yield object_id, support[0], "support", scores[support[0]]

@@ -1,0 +1,1 @@
+"""Fitting the backbone and the text mappers."""

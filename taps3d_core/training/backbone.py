@@ -1,0 +1,143 @@
+"""Fits a compact generator to meshes as an auto-decoder: one learned geometry code a shape, and no GAN."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+import torch
+from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt, model_validator
+from torch import Tensor
+from torch.nn import functional as F
+
+from taps3d_core.config import Config
+from taps3d_core.device import autocast
+from taps3d_core.geometry.mesh import fitting_scale
+from taps3d_core.models.flow import FlowConfig
+from taps3d_core.models.generator import Codes, Generator, GeneratorConfig
+from taps3d_core.models.layers import ModulatedConv
+from taps3d_core.models.palette import TEXTURE_DIM, texture_code
+from taps3d_core.models.store import Model, ModelCard
+from taps3d_core.tables import Arrays
+from taps3d_core.training.optimization import Descent
+from taps3d_core.training.regions import OTHER
+from taps3d_core.training.targets import TRUNCATION
+from taps3d_core.training.warm_start import Examples, fit_flows
+
+QUERIES, COLOR_POINTS = 2048, 768  # a shape, a step
+
+
+class BackboneConfig(Config):
+    generator: GeneratorConfig
+    steps: PositiveInt
+    batch: PositiveInt
+    rate: PositiveFloat
+    code_noise: NonNegativeFloat
+    stretch: float = Field(ge=0, le=0.3)
+    prior: FlowConfig
+    prior_steps: PositiveInt
+    seed: NonNegativeInt
+
+    @model_validator(mode="after")
+    def _suits_the_codes(self) -> "BackboneConfig":
+        if self.generator.texture_dim != TEXTURE_DIM or self.generator.deform or self.generator.geometry_dim <= 3:
+            raise ValueError(f"a trained generator needs texture_dim {TEXTURE_DIM}, deform false and geometry_dim over 3")
+        return self
+
+
+@dataclass(frozen=True)
+class Backbone:
+    model: Model
+    shapes: pd.DataFrame  # object_id, category, its `code` [D], and the `spread` [D] within which that stays sound
+    curve: pd.DataFrame
+
+
+def sdf_loss(predicted: Tensor, target: Tensor) -> Tensor:
+    """L1 for each shape [B] on distances [B, N] in units of the truncation, one-sided past it.
+
+    Errors near the surface weigh more, and so does losing matter: a leg of uncertain place should thicken, not vanish.
+    """
+    error = predicted - target
+    weight = torch.where((target > 0) & (error < 0), 1.7, 1) / (0.25 + target.abs())
+    return (weight * torch.where(target.abs() > 0.99, F.relu(-error * target.sign()), error.abs())).mean(1)
+
+
+def initial_codes(scans: Sequence[Arrays], dim: int) -> Tensor:
+    """Principal components [shapes, dim] of the outlines, so that like shapes start with like codes."""
+    outlines = torch.tensor(np.stack([scan["outline"] for scan in scans]))
+    u, s, _ = torch.svd_lowrank(outlines - outlines.mean(0), min(dim, len(scans)), niter=4)
+    codes = u * s.sqrt()
+    return F.pad(codes / codes.square().mean().sqrt().clamp(min=1e-6), (0, dim - codes.shape[1]))
+
+
+def repainted(scan: Arrays, rows: slice, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
+    """A palette [2, 4], mostly a random one, and the colours [N, 3] that it gives the points in `rows`."""
+    palette, colors, region = scan["palette"].copy(), scan["colors"][rows] / np.float32(255), scan["region"][rows]
+    for part in range(OTHER):
+        if rng.random() < 0.8:
+            paint = rng.beta(0.7, 0.7, 3 if rng.random() < 0.8 else 1)
+            detail = rng.random() < 0.5
+            colors[region == part] = paint + detail * (colors[region == part] - palette[part, :3])
+            palette[part, :3], palette[part, 3] = paint, detail * palette[part, 3]
+    return palette, colors.clip(0, 1)
+
+
+def draw_example(scan: Arrays, stretch: float, rng: np.random.Generator) -> tuple[np.ndarray, ...]:
+    """A repainted, stretched copy: queries, their distances, surface points, their colours, texture code and stretch code."""
+
+    def window(total: int, count: int) -> slice:
+        start = rng.integers(max(total - count, 0) + 1)
+        return slice(start, start + count)
+
+    near, on = window(len(scan["sdf"]), QUERIES), window(len(scan["points"]), COLOR_POINTS)
+    palette, colors = repainted(scan, on, rng)
+    amounts, scale = rng.uniform(-2, 2, 3), np.ones(3)
+    if stretch:
+        sample, scale = scan["points"][:1024].astype(np.float32), np.exp(stretch * amounts)
+        scale *= fitting_scale(sample * scale) / fitting_scale(sample)
+    queries, points = (x * scale.astype(np.float32) for x in (scan["queries"][near], scan["points"][on]))
+    return queries, scan["sdf"][near], points, colors, texture_code(palette), amounts[: 3 if stretch else 0]
+
+
+def fit_generator(generator: Generator, scans: Sequence[Arrays], config: BackboneConfig, device: torch.device) -> tuple[Tensor, pd.DataFrame]:
+    """Fit the generator, and return each shape's code and the curves. With stretching, three more entries give its amounts."""
+    rng = np.random.default_rng(config.seed)
+    codes = initial_codes(scans, config.generator.geometry_dim - 3 * bool(config.stretch)).to(device).requires_grad_()
+    with torch.no_grad():  # gentle styles and faint planes to begin with
+        for name, weight in generator.named_parameters():
+            weight *= 0.5 if name.endswith("affine.weight") else 0.1 if name.endswith(("togeo.weight", "totex.weight")) else 1
+    hidden = [layer.weight for layer in generator.modules() if isinstance(layer, ModulatedConv)]
+    descent = Descent(generator, hidden, (config.rate, config.rate / 5), config.steps, "backbone")
+    descent.add(codes, 0.005)
+    errors, curve = np.ones(len(scans)), []
+    for step in descent:
+        # Shapes that fit worst come up most: a slatted chair needs many more looks than a van.
+        shapes = rng.choice(len(scans), min(config.batch, len(scans)), replace=False, p=errors**1.5 / (errors**1.5).sum())
+        examples = [draw_example(scans[shape], config.stretch, rng) for shape in shapes]
+        queries, sdf, points, colors, texture, amounts = (
+            torch.tensor(np.stack(column), dtype=torch.float32, device=device) for column in zip(*examples, strict=True)
+        )
+        own = codes[shapes]
+        with autocast(device):
+            fields = generator(Codes(torch.cat([own + config.code_noise * torch.randn_like(own), amounts], 1), texture))
+        shape_losses = sdf_loss(generator.sdf(fields, queries), sdf / TRUNCATION)
+        color_loss = F.smooth_l1_loss(generator.color(fields, points), colors, beta=0.02)
+        descent.step(shape_losses.mean() + 2 * color_loss + 0.003 * own.square().mean())
+        errors[shapes] = 0.3 * errors[shapes] + 0.7 * shape_losses.detach().cpu().numpy()
+        curve.append({"step": step, "shape": shape_losses.mean().item(), "color": color_loss.item()})
+    return codes.detach(), pd.DataFrame(curve)
+
+
+def train_backbone(objects: pd.DataFrame, scans: Mapping[str, Arrays], config: BackboneConfig, device: torch.device) -> Backbone:
+    """A generator fitted to the train split, with unconditional mappers that sample its codes."""
+    torch.manual_seed(config.seed)
+    shapes = objects.loc[objects.split == "train", ["object_id", "category"]]
+    targets = [scans[object_id] for object_id in shapes.object_id]
+    categories = sorted(shapes.category.unique())
+    model = Model(ModelCard(generator=config.generator, flow=config.prior, text_dim=0, clip=None, categories=categories)).to(device)
+    codes, curve = fit_generator(model.generator, targets, config, device)
+    extra = config.generator.geometry_dim - codes.shape[1]
+    codes, spread = F.pad(codes, (0, extra)), F.pad(torch.full_like(codes, config.code_noise), (0, extra), value=0.8)
+    palettes = torch.tensor(texture_code(np.stack([target["palette"] for target in targets])), device=device)
+    fit_flows(model.mappers, Examples(Codes(codes, palettes), spread, codes[:, :0], codes[:, :0]), config.prior_steps, "prior")
+    return Backbone(model, shapes.assign(code=list(codes.cpu().numpy()), spread=list(spread.cpu().numpy())), curve)

@@ -1,0 +1,87 @@
+"""(text, code) pairs for the warm start: the pseudo captions, and captions of repainted copies.
+
+Repainting teaches colours that the collection lacks, which part has which colour, and that colour does not change shape.
+"""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from taps3d_core.tables import Arrays
+from taps3d_core.text.colors import BASIC, named_colors
+from taps3d_core.text.phrases import caption, held_out, held_out_rows, indefinite, part, part_caption
+from taps3d_core.training.regions import BODY, SUPPORT
+
+TEMPERATURE = 0.012  # of the softmax that draws among an object's captions by score
+BODY_WORDS = ["top", "seat", "body"]
+SUPPORT_WORDS = ["legs", "legs", "base", "frame", "feet", "wheels"]
+
+
+@dataclass(frozen=True)
+class Pair:
+    shape: int
+    palette: np.ndarray  # [2, 4]
+    text: str
+    colorless: str  # the same description without its colours
+
+
+def trainable(captions: pd.DataFrame) -> pd.DataFrame:
+    """The train split's captions, less those with a reserved word pair, each with its `chance` among its object's."""
+    captions = captions[(captions.split == "train") & ~held_out_rows(captions)]
+    odds = np.exp((captions.score - captions.groupby("object_id").score.transform("max")).astype(float) / TEMPERATURE)
+    return captions.assign(chance=odds / odds.groupby(captions.object_id).transform("sum"))
+
+
+def random_color(rng: np.random.Generator) -> tuple[str, np.ndarray]:
+    """A colour's name, half the time a basic term, and a shade of it [3]."""
+    names = BASIC if rng.random() < 0.6 else list(named_colors())
+    name = names[rng.integers(len(names))]
+    color = named_colors()[name]
+    # Paints are duller than the survey's screen colours.
+    color = color + rng.uniform(0, 0.2) * (color.mean() - color) + rng.normal(0, 0.02 * np.ptp(color), 3)
+    return "grey" if name == "gray" and rng.random() < 0.3 else name, (color * rng.uniform(0.88, 1)).clip(0.03, 0.97)
+
+
+def wording(colors: Sequence[str], others: Sequence[str], noun: str, rng: np.random.Generator) -> str:
+    """One of the ways that people put a body's colour, or a body's and a support's."""
+    if len(colors) == 1:
+        forms = [caption([*others, *colors], noun)] * 4 + [caption([*colors, *others], noun)] * 2
+        forms += [" ".join([*colors, *others, noun]), f"{' '.join([*others, noun])}, {colors[0]}", f"{caption(others, noun)} in {colors[0]}"]
+    else:
+        names, thing = [str(rng.choice(BODY_WORDS)), str(rng.choice(SUPPORT_WORDS))], " ".join([*others, noun])
+        forms = [part_caption(colors, thing, names)] * 3 + [part_caption(colors[::-1], thing, names[::-1])]
+        forms += [f"{indefinite([colors[0], thing])} with {part(colors[1], names[1])}"] * 2
+    return forms[rng.integers(len(forms))]
+
+
+def draw_pairs(captions: pd.DataFrame, ids: Sequence[str], scans: Mapping[str, Arrays], count: int, rng: np.random.Generator) -> list[Pair]:
+    """About `count` pairs from `trainable` captions. Shapes are numbered as in `ids`."""
+    shapes = {object_id: shape for shape, object_id in enumerate(ids)}
+    palettes, shares = {}, {}
+    for object_id in ids:
+        scan = scans[object_id]
+        palettes[object_id], shares[object_id] = scan["palette"], np.bincount(scan["region"], minlength=3) / len(scan["region"])
+    pairs = []
+    for row in captions.iloc[rng.choice(len(captions), count, p=captions.chance / captions.chance.sum())].itertuples():
+        palette, share, style = palettes[row.object_id].copy(), shares[row.object_id], rng.random()
+        noun = row.category if rng.random() < 0.3 else row.noun
+        others = [word for word in row.adjectives if word not in named_colors() and rng.random() < 0.4]
+        if style < 0.2:
+            noun, words, text = row.noun, list(row.adjectives), row.caption
+        elif style < 0.3:
+            words = others = [word for word in row.adjectives if word not in named_colors() and rng.random() < 0.7]
+            text = caption(others, noun).removeprefix("a " if rng.random() < 0.3 else "")
+        else:
+            two = style > 0.65 and share[SUPPORT] > 0.01
+            colors, paints = zip(*(random_color(rng) for _ in range(1 + two)), strict=True)
+            # A support keeps its own paint only where it has one, and is small enough to leave the word true.
+            alike = np.linalg.norm(palette[BODY, :3] - palette[SUPPORT, :3]) < 0.05
+            for region in (BODY, SUPPORT) if two or alike or share[SUPPORT] > 0.7 * share[BODY] else (BODY,):
+                palette[region] = *paints[-region], 0
+            words, text = [*colors, *others], wording(colors, others, noun, rng)
+        if not held_out([word.replace("grey", "gray") for word in words], noun):
+            plain = [word for word in words if word not in (*named_colors(), "grey")]
+            pairs.append(Pair(shapes[row.object_id], palette, text, caption(plain, noun)))
+    return pairs

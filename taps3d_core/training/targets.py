@@ -1,0 +1,71 @@
+"""What the backbone is fitted to: signed distances around a mesh, and colours on it."""
+
+import numpy as np
+from pydantic import NonNegativeFloat, NonNegativeInt, PositiveInt
+from scipy.spatial import KDTree
+
+from taps3d_core.config import Config
+from taps3d_core.geometry.cloud import Cloud, outline
+from taps3d_core.geometry.materials import to_bytes
+from taps3d_core.geometry.mesh import Mesh
+from taps3d_core.render.scan import Scan, scan
+from taps3d_core.seeds import rng_for
+from taps3d_core.training.regions import palette, regions
+
+TRUNCATION = 0.06  # distances are known up to here
+SCAN_POINTS, SCAN_SIZE = 40_000, 160
+POINT_SPACING = 0.005
+
+
+class ScanConfig(Config):
+    samples: PositiveInt
+    min_thickness: NonNegativeFloat
+    seed: NonNegativeInt
+
+
+class Solid:
+    """The volume that a scan encloses, with its thin parts grown to a least thickness."""
+
+    def __init__(self, surface: Scan, min_thickness: float) -> None:
+        self.surface, self.radius = surface, min_thickness / 2
+        self._cloud = Cloud(surface.points, surface.normals, POINT_SPACING)
+        behind = surface.points - min_thickness * surface.normals
+        thin = ~surface.contains(behind)
+        thickness = np.maximum(min_thickness - self._cloud.distance(behind[thin], TRUNCATION), 0)
+        cores = surface.points[thin] - surface.normals[thin] * thickness[:, None] / 2
+        self._cores = KDTree(cores, 32, compact_nodes=False, balanced_tree=False)
+
+    def signed_distance(self, points: np.ndarray) -> np.ndarray:
+        """Distances [N], positive inside as in GET3D, and limited to TRUNCATION."""
+        distance = self._cloud.distance(points, TRUNCATION) * np.where(self.surface.contains(points), 1, -1)
+        grown = self.radius - self._cores.query(points, eps=0.1, distance_upper_bound=TRUNCATION + self.radius)[0]
+        return np.maximum(distance, grown)
+
+
+def scan_record(object_id: str, mesh: dict[str, np.ndarray], config: ScanConfig) -> dict[str, np.ndarray]:
+    """An object's targets, in random order.
+
+    Returns:
+        `queries` [S, 3] and their `sdf` [S]; `points` [S / 4, 3] with their `colors` and `region`; `palette` [2, 4];
+        and `outline`.
+    """
+    rng = rng_for(config.seed, object_id)
+    surface = scan(Mesh.from_arrays(mesh), SCAN_POINTS, rng, SCAN_SIZE)
+    solid, region = Solid(surface, config.min_thickness), regions(surface)
+    # Legs and rails have little area and are the first thing to vanish, so slender parts get more samples.
+    weight = 1.0 + 2 * ~surface.contains(surface.points - 0.06 * surface.normals)
+    centres = surface.points[rng.choice(SCAN_POINTS, config.samples, p=weight / weight.sum())]
+    queries = centres + rng.normal(size=centres.shape) * rng.choice([0.008, 0.02, 0.06], (len(centres), 1), p=[0.5, 0.35, 0.15])
+    anywhere = (rng.random(len(queries)) < 0.15) | (np.abs(queries).max(1) > 0.5)
+    queries[anywhere] = rng.uniform(-0.5, 0.5, (anywhere.sum(), 3))
+    queries = queries.astype(np.float16)
+    shown = slice(config.samples // 4)
+    return {
+        "queries": queries,
+        "sdf": solid.signed_distance(queries.astype(np.float32)).astype(np.float16),
+        "points": surface.points[shown].astype(np.float16),
+        "colors": to_bytes(surface.colors[shown]),
+        "region": region[shown],
+        "palette": palette(surface.colors, region),
+        "outline": outline(surface.points),
+    }
