@@ -3,7 +3,7 @@ BIN := $(CURDIR)/.venv/bin
 # DVC runs each stage with the first `python` on the path.
 export PATH := $(BIN):$(PATH)
 
-.PHONY: run install test lint bench
+.PHONY: run install test lint
 
 run: install
 	"$(BIN)/dvc" repro
@@ -17,9 +17,6 @@ lint: install
 	"$(BIN)/ruff" check .
 	"$(BIN)/ruff" format --check .
 	"$(BIN)/mypy"
-
-bench: install
-	"$(BIN)/python" -m benchmarks.speed
 
 .venv/installed: pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv

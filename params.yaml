@@ -21,7 +21,8 @@ render:
 
 scan:
   samples: 32768 # distance samples an object
-  min_thickness: 0.022 # thinner parts are grown to this, where objects are about 0.9 long; keep it over a plane texel
+  min_thickness: 0.025 # thinner parts are grown to this, where objects are about 0.9 long; keep it over a plane texel
+  accents: true # paints besides the body's and the support's stay as they are (windows, lamps); false gives them the body's
   seed: 0
 
 embed:
@@ -42,13 +43,13 @@ retrieve:
   top_adjectives: 6 # the paper's K2
   centering: 1.0 # share of the category's mean score taken off each word; the paper has 0
   neighbors: 0.06 # share of the category, the most alike in shape, that helps choose an object's nouns; the paper has 0
-  balance: 0.9 # how far to even out the use of a category's nouns; the paper has 0
+  balance: 1.0 # how far to even out the use of a category's nouns: 1 if they are equally common; the paper has 0
   check_colors: true # colour words must fit the mesh, and adjectives be of varied kinds; the paper has false
 
 caption:
   per_object: 20
   centering: 0.5 # as in retrieve, for whole captions
-  noun_weight: 2.0 # weight of the noun's own score in a caption's; the paper has 0
+  noun_weight: 4.0 # weight of the noun's own score in a caption's; the paper has 0
   parts: # what to call a category's body and support; any other category has a body and a base
     car: [body, wheels]
     chair: [seat, legs]
@@ -79,6 +80,7 @@ train:
   flow: {width: 256, depth: 3, steps: 16, guidance: 1.5} # more guidance follows the prompt closer, with less variety
   pairs: 30000 # (text, code) pairs for the warm start
   warm_steps: 2500 # the paper has 0
+  blend: 0.5 # how far a code may move towards a like shape's; 0 gives copies of the training shapes
   distil_steps: 1000 # for mapper paper only
   align: # L_clip + L_img
     steps: 60

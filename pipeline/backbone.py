@@ -1,15 +1,12 @@
 """Train the unconditional generator on the train split."""
 
-from taps3d_core.training.backbone import BackboneConfig
 from pathlib import Path
-from taps3d_core.tables import Shards
+
+from pipeline.stage import params, run
 from taps3d_core.device import default_device
-from pipeline.stage import params
-from taps3d_core.tables import read_table
-from pipeline.stage import run
+from taps3d_core.tables import Shards, read_table, write_table
+from taps3d_core.training.backbone import BackboneConfig, train_backbone
 from taps3d_core.training.optimization import smoothed
-from taps3d_core.training.backbone import train_backbone
-from taps3d_core.tables import write_table
 
 
 def main() -> None:

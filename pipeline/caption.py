@@ -1,15 +1,12 @@
 """Template each object's words into captions, and keep the best."""
 
-from taps3d_core.text.captions import CaptionConfig
-from taps3d_core.text.clip import Clip
-from taps3d_core.text.clip import ClipConfig
 from pathlib import Path
+
+from pipeline.stage import params, run
 from taps3d_core.device import default_device
-from pipeline.stage import params
-from taps3d_core.tables import read_table
-from taps3d_core.text.captions import rerank
-from pipeline.stage import run
-from taps3d_core.tables import write_table
+from taps3d_core.tables import read_table, write_table
+from taps3d_core.text.captions import CaptionConfig, rerank
+from taps3d_core.text.clip import Clip, ClipConfig
 
 
 def main() -> None:

@@ -1,15 +1,12 @@
 """Embed every object's views with CLIP."""
 
-from taps3d_core.text.clip import Clip
-from taps3d_core.text.clip import ClipConfig
-from taps3d_core.text.embedding import EmbedConfig
 from pathlib import Path
-from taps3d_core.tables import Shards
+
+from pipeline.stage import params, run
 from taps3d_core.device import default_device
-from taps3d_core.text.embedding import embed_objects
-from pipeline.stage import params
-from pipeline.stage import run
-from taps3d_core.tables import write_table
+from taps3d_core.tables import Shards, write_table
+from taps3d_core.text.clip import Clip, ClipConfig
+from taps3d_core.text.embedding import EmbedConfig, embed_objects
 
 
 def main() -> None:

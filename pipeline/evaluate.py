@@ -1,14 +1,12 @@
 """Score the samples against real objects."""
 
 import json
-from taps3d_core.metrics.scorecard import EvaluateConfig
 from pathlib import Path
-from taps3d_core.tables import Shards
+
+from pipeline.stage import params, run
 from taps3d_core.device import default_device
-from pipeline.stage import params
-from taps3d_core.tables import read_table
-from pipeline.stage import run
-from taps3d_core.metrics.scorecard import scorecard
+from taps3d_core.metrics.scorecard import EvaluateConfig, scorecard
+from taps3d_core.tables import Shards, read_table
 
 
 def main() -> None:

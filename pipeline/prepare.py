@@ -1,10 +1,9 @@
 """Read the source, pose and normalise its meshes, and split them."""
 
 from pathlib import Path
-from taps3d_core.sources.collection import PrepareConfig
-from pipeline.stage import params
-from taps3d_core.sources.collection import prepare
-from pipeline.stage import run
+
+from pipeline.stage import params, run
+from taps3d_core.sources.collection import PrepareConfig, prepare
 from taps3d_core.tables import write_table
 
 

@@ -1,12 +1,11 @@
 """Render seeded views of every object."""
 
-from pathlib import Path
-from taps3d_core.render.views import RenderConfig
-from taps3d_core.parallel import map_shards
-from pipeline.stage import params
 from functools import partial
-from taps3d_core.render.views import render_record
-from pipeline.stage import run
+from pathlib import Path
+
+from pipeline.stage import params, run
+from taps3d_core.parallel import map_shards
+from taps3d_core.render.views import RenderConfig, render_record
 
 
 def main() -> None:

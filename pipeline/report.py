@@ -2,15 +2,11 @@
 
 import json
 from pathlib import Path
-from taps3d_core.report import ReportConfig
-from taps3d_core.tables import Shards
+
+from pipeline.stage import params, run
 from taps3d_core.inference import TextTo3D
-from taps3d_core.report import caption_sheet
-from pipeline.stage import params
-from taps3d_core.tables import read_table
-from pipeline.stage import run
-from taps3d_core.report import sample_sheet
-from taps3d_core.report import summary
+from taps3d_core.report import ReportConfig, caption_sheet, sample_sheet, summary
+from taps3d_core.tables import Shards, read_table
 
 
 def main() -> None:

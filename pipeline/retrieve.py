@@ -1,16 +1,12 @@
 """Retrieve each object's top nouns and adjectives."""
 
-from taps3d_core.text.clip import Clip
-from taps3d_core.text.clip import ClipConfig
 from pathlib import Path
-from taps3d_core.text.retrieval import RetrieveConfig
-from taps3d_core.tables import Shards
+
+from pipeline.stage import params, run
 from taps3d_core.device import default_device
-from pipeline.stage import params
-from taps3d_core.tables import read_table
-from taps3d_core.text.retrieval import retrieve_words
-from pipeline.stage import run
-from taps3d_core.tables import write_table
+from taps3d_core.tables import Shards, read_table, write_table
+from taps3d_core.text.clip import Clip, ClipConfig
+from taps3d_core.text.retrieval import RetrieveConfig, retrieve_words
 
 
 def main() -> None:

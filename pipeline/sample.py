@@ -1,17 +1,15 @@
 """Generate shapes from unseen prompts, and from the baselines."""
 
-from taps3d_core.text.captions import CaptionConfig
-from taps3d_core.models.store import Model
 from pathlib import Path
-from taps3d_core.metrics.prompts import SampleConfig
-from taps3d_core.inference import TextTo3D
+
+from pipeline.stage import params, run
 from taps3d_core.device import default_device
-from pipeline.stage import params
-from taps3d_core.tables import read_table
-from pipeline.stage import run
+from taps3d_core.inference import TextTo3D
+from taps3d_core.metrics.prompts import SampleConfig, unseen_prompts
 from taps3d_core.metrics.sampling import sample_models
-from taps3d_core.metrics.prompts import unseen_prompts
-from taps3d_core.tables import write_table
+from taps3d_core.models.store import Model
+from taps3d_core.tables import read_table, write_table
+from taps3d_core.text.captions import CaptionConfig
 
 
 def main() -> None:

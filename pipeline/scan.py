@@ -1,12 +1,11 @@
 """Measure every object: distances to its surface, its colours and its regions."""
 
-from pathlib import Path
-from taps3d_core.training.targets import ScanConfig
-from taps3d_core.parallel import map_shards
-from pipeline.stage import params
 from functools import partial
-from pipeline.stage import run
-from taps3d_core.training.targets import scan_record
+from pathlib import Path
+
+from pipeline.stage import params, run
+from taps3d_core.parallel import map_shards
+from taps3d_core.training.targets import ScanConfig, scan_record
 
 
 def main() -> None:

@@ -1,17 +1,14 @@
 """Train the text mappers on the frozen backbone."""
 
-from taps3d_core.text.clip import Clip
-from taps3d_core.text.clip import ClipConfig
-from taps3d_core.models.store import Model
 from pathlib import Path
-from taps3d_core.tables import Shards
-from taps3d_core.training.text_model import TrainConfig
+
+from pipeline.stage import params, run
 from taps3d_core.device import default_device
-from pipeline.stage import params
-from taps3d_core.tables import read_table
-from pipeline.stage import run
+from taps3d_core.models.store import Model
+from taps3d_core.tables import Shards, read_table
+from taps3d_core.text.clip import Clip, ClipConfig
 from taps3d_core.training.optimization import smoothed
-from taps3d_core.training.text_model import train_model
+from taps3d_core.training.text_model import TrainConfig, train_model
 
 
 def main() -> None:
@@ -20,6 +17,7 @@ def main() -> None:
         Model.load(Path("data/backbone"), default_device()),
         read_table(Path("data/codes.parquet")),
         read_table(Path("data/captions.parquet")),
+        read_table(Path("data/vocab.parquet")),
         Shards(Path("data/scans")),
         Shards(Path("data/views")),
         Clip(params("clip", ClipConfig), default_device()),

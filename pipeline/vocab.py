@@ -1,15 +1,12 @@
 """Choose the nouns and adjectives that captions may use."""
 
-from taps3d_core.text.clip import Clip
-from taps3d_core.text.clip import ClipConfig
 from pathlib import Path
-from taps3d_core.text.vocabulary import VocabConfig
-from taps3d_core.text.vocabulary import build_vocabulary
+
+from pipeline.stage import params, run
 from taps3d_core.device import default_device
-from pipeline.stage import params
-from taps3d_core.tables import read_table
-from pipeline.stage import run
-from taps3d_core.tables import write_table
+from taps3d_core.tables import read_table, write_table
+from taps3d_core.text.clip import Clip, ClipConfig
+from taps3d_core.text.vocabulary import VocabConfig, build_vocabulary
 
 
 def main() -> None:

@@ -46,24 +46,37 @@ def inspect(arguments: argparse.Namespace) -> None:
 
 
 def parser() -> argparse.ArgumentParser:
-    main = argparse.ArgumentParser("taps3d", description="Text to textured 3D meshes.", epilog=EXAMPLES, formatter_class=argparse.RawDescriptionHelpFormatter)
+    main = argparse.ArgumentParser(
+        "taps3d",
+        description="Text to textured 3D meshes.",
+        epilog=EXAMPLES,
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+    )
     commands = main.add_subparsers(required=True, metavar="COMMAND")
 
     command = commands.add_parser("generate", help="turn a prompt into a mesh")
     command.set_defaults(run=generate)
     command.add_argument("prompt")
-    command.add_argument("--out", type=Path, required=True, metavar="FILE", help="a .glb, or an .obj with its .mtl and .png")
+    command.add_argument(
+        "--out", type=Path, required=True, metavar="FILE", help="a .glb, or an .obj with its .mtl and .png"
+    )
     command.add_argument("--model", type=Path, default=Path("data/model"), metavar="DIR", help="default: %(default)s")
     command.add_argument("--seed", type=int, default=0, metavar="N", help="another seed gives another shape")
-    command.add_argument("--count", type=int, default=1, metavar="K", help="make K shapes, with their seeds in their names")
+    command.add_argument(
+        "--count", type=int, default=1, metavar="K", help="make K shapes, with their seeds in their names"
+    )
     command.add_argument("--texture-size", type=int, default=1024, metavar="PIXELS", help="default: %(default)s")
     command.add_argument("--overwrite", action="store_true", help="replace existing files")
-    command.add_argument("--force", action="store_true", help="generate even if the prompt names nothing that the model learned")
+    command.add_argument(
+        "--force", action="store_true", help="generate even if the prompt names nothing that the model learned"
+    )
 
     command = commands.add_parser("init", help="make a DVC project, ready for `dvc repro`")
     command.set_defaults(run=init)
     command.add_argument("folder", type=Path, metavar="DIR")
-    command.add_argument("--meshes", type=Path, metavar="PATH", help="a folder of meshes, or a .sh3f library; default: built-in")
+    command.add_argument(
+        "--meshes", type=Path, metavar="PATH", help="a folder of meshes, or a .sh3f library; default: built-in"
+    )
     command.add_argument("--preset", choices=list(PRESETS))
 
     command = commands.add_parser("inspect", help="show what the reader sees in a mesh file or folder")

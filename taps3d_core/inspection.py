@@ -28,7 +28,10 @@ def inspect_path(path: Path) -> Iterator[dict[str, Any]]:
         except MeshError as error:
             yield {"path": str(file), "error": str(error)}
             continue
-        rng, areas = np.random.default_rng(0), np.linalg.norm(area_vectors(mesh.vertices.astype(float), mesh.faces), axis=1)
+        rng, areas = (
+            np.random.default_rng(0),
+            np.linalg.norm(area_vectors(mesh.vertices.astype(float), mesh.faces), axis=1),
+        )
         face = rng.choice(len(areas), COLOR_SAMPLES, p=areas / areas.sum()).astype(np.int32)
         colors = Albedo(mesh)(face, rng.dirichlet([1, 1, 1], COLOR_SAMPLES).astype(np.float32))
         yield {

@@ -13,7 +13,9 @@ from taps3d_core.tables import Arrays, Shards, shard_paths, write_shard
 def run_in_pool(work: Callable[..., object], jobs: Sequence[tuple], label: str, threads: bool = False) -> Iterator:
     """Yield `work(*job)` for each job in order, from `TAPS3D_WORKERS` workers (by default, one a core)."""
     workers = min(int(os.environ.get("TAPS3D_WORKERS") or cpu_count()), max(len(jobs), 1))
-    results = Parallel(workers, "threading" if threads else "loky", return_as="generator")(delayed(work)(*job) for job in jobs)
+    results = Parallel(workers, "threading" if threads else "loky", return_as="generator")(
+        delayed(work)(*job) for job in jobs
+    )
     yield from tqdm(results, desc=label, total=len(jobs), unit="job", mininterval=1)
 
 

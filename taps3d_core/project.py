@@ -41,7 +41,15 @@ def init_project(folder: Path, meshes: Path | None = None, preset: str | None = 
     yaml.indent(mapping=2, sequence=4, offset=2)
     params = yaml.load(TEMPLATE / "params.yaml")
     if meshes is not None:  # what is said of the built-in categories does not hold for these
-        overlay(params, {"vocab": {"nouns": {}}, "report": {"prompts": []}, "backbone": {"stretch": 0.09}})
+        overlay(
+            params,
+            {
+                "vocab": {"nouns": {}},
+                "report": {"prompts": []},
+                "backbone": {"stretch": 0.09},
+                "retrieve": {"balance": 0.5},
+            },
+        )
     if preset is not None:
         overlay(params, yaml.load(PRESETS[preset]))
     if meshes is not None:
@@ -51,7 +59,10 @@ def init_project(folder: Path, meshes: Path | None = None, preset: str | None = 
 
     from taps3d_core.sources.collection import PrepareConfig, list_entries  # slow to import
 
-    found = [entry.category for entry in list_entries(PrepareConfig.model_validate(json.loads(json.dumps(params["prepare"]))))]
+    found = [
+        entry.category
+        for entry in list_entries(PrepareConfig.model_validate(json.loads(json.dumps(params["prepare"]))))
+    ]
     shutil.copytree(PACKAGE, folder / PACKAGE.name, ignore=LITTER)
     shutil.copytree(TEMPLATE / "pipeline", folder / "pipeline", ignore=LITTER)
     for name in ("dvc.yaml", ".dvcignore"):
@@ -62,5 +73,10 @@ def init_project(folder: Path, meshes: Path | None = None, preset: str | None = 
     if git:
         subprocess.run([git, "init", "--quiet"], cwd=folder, check=True)
     for arguments in (["init", "--quiet", *([] if git else ["--no-scm"])], ["config", "core.analytics", "false"]):
-        subprocess.run([sys.executable, "-m", "dvc", *arguments], cwd=folder, check=True, env=os.environ | {"DVC_NO_ANALYTICS": "1"})
+        subprocess.run(
+            [sys.executable, "-m", "dvc", *arguments],
+            cwd=folder,
+            check=True,
+            env=os.environ | {"DVC_NO_ANALYTICS": "1"},
+        )
     return Counter(found)

@@ -17,7 +17,14 @@ from taps3d_core.render.views import render_views, stored_views
 from taps3d_core.tables import Shards
 
 CELL = 200
-VARIANTS = {"model": "Model", "warm_start": "Before CLIP losses", "unconditional": "Unconditional", "train": "Real, train", "real": "Real, held out", "copy": "Copies"}
+VARIANTS = {
+    "model": "Model",
+    "warm_start": "Before CLIP losses",
+    "unconditional": "Unconditional",
+    "train": "Real, train",
+    "real": "Real, held out",
+    "copy": "Copies",
+}
 
 
 class ReportConfig(Config):
@@ -32,7 +39,9 @@ def sample_sheet(model: TextTo3D, samples: pd.DataFrame, config: ReportConfig) -
     cells, views = [(prompt, seed) for prompt in prompts for seed in range(config.seeds)], []
     for prompt, seed in tqdm(cells, "sample sheet", unit="shape", mininterval=1):
         try:
-            views.append(render_views(model.generate(prompt, seed, texture_size=512, force=True).mesh, [SHOWCASE], CELL)[0])
+            views.append(
+                render_views(model.generate(prompt, seed, texture_size=512, force=True).mesh, [SHOWCASE], CELL)[0]
+            )
         except EmptyShapeError:
             views.append(np.zeros((CELL, CELL, 4), np.uint8))
     return contact_sheet(views, [prompt if seed == 0 else "" for prompt, seed in cells], config.seeds)
@@ -51,14 +60,23 @@ def summary(metrics: dict[str, Any]) -> str:
     def cell(figure: dict[str, float] | None) -> str:
         if figure is None:
             return ""
-        shown = f"{figure['mean']} ± {figure['std']}%" if "mean" in figure else f"{figure['percent']}%" if "percent" in figure else figure["value"]
+        shown = (
+            f"{figure['mean']} ± {figure['std']}%"
+            if "mean" in figure
+            else f"{figure['percent']}%"
+            if "percent" in figure
+            else figure["value"]
+        )
         return f"{shown} ({figure['n']})"
 
     rows = [["Measure", "Category", *VARIANTS.values()], ["---"] * (2 + len(VARIANTS))]
     groups = [("all", metrics["all"]), *metrics["categories"].items()]
     for measure in dict.fromkeys(measure for _, scores in groups[::-1] for measure in scores):
         found = ((category, scores[measure]) for category, scores in groups if scores.get(measure))
-        rows += [[measure, category.replace("|", "\\|"), *(cell(figures.get(key)) for key in VARIANTS)] for category, figures in found]
+        rows += [
+            [measure, category.replace("|", "\\|"), *(cell(figures.get(key)) for key in VARIANTS)]
+            for category, figures in found
+        ]
     notes = [f"Split: {metrics['split']}. Empty shapes: {metrics['empty_shapes']}."]
     notes += [f"Network for {measure}: {network}." for measure, network in metrics["networks"].items()]
     notes += [f"Best caption has the true {name}: {cell(figure)}." for name, figure in metrics["captions"].items()]

@@ -74,5 +74,5 @@ def _cabin(stations: np.ndarray, belt: float, roof: float, z: float, paint: np.n
     return [
         slab(corners, GLASS),
         slab([corners[1], corners[3]], paint, 0.05),
-        *both_sides(*(rod(*(np.array(ends) - [0, 0, 0.025]), 0.055, paint) for ends in pillars)),
+        *both_sides(*(rod(start, end, 0.055, paint) for start, end in np.array(pillars) - np.array([0, 0, 0.025]))),
     ]

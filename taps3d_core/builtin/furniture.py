@@ -22,7 +22,8 @@ def four_legs(rng: Generator, x: float, z: float, top: float, radius: float, pai
 def radial_legs(count: int, top: tuple, foot: tuple, radius: float, paint: Paint) -> list[Mesh]:
     """Legs around the vertical axis, from (distance, height) `top` to `foot`."""
     angles = (np.arange(count) + 0.5) * 2 * np.pi / count
-    return [rod(*((r * np.cos(a), y, r * np.sin(a)) for r, y in (top, foot)), radius, paint) for a in angles]
+    spokes = [np.array([np.cos(angle), 1, np.sin(angle)]) for angle in angles]
+    return [rod(spoke * (*top, top[0]), spoke * (*foot, foot[0]), radius, paint) for spoke in spokes]
 
 
 def dining_chair(rng: Generator, main: Paint, frame: Paint) -> list[Mesh]:
@@ -46,7 +47,9 @@ def armchair(rng: Generator, main: Paint, frame: Paint) -> list[Mesh]:
     x, z, feet = rng.uniform(0.33, 0.41), rng.uniform(0.36, 0.46), rng.uniform(0.08, 0.22)
     arm, rest, top = rng.uniform(0.09, 0.18), rng.uniform(0.55, 0.66), rng.uniform(0.78, 1.05)
     soft, lean = rng.uniform(0.025, 0.06), rng.uniform(0.02, 0.12)
-    back = [(soft - x + dx - lean * t, y, z - arm / 2 - soft) for t, y in ((0, feet + soft), (1, top)) for dx in (0, 0.07)]
+    back = [
+        (soft - x + dx - lean * t, y, z - arm / 2 - soft) for t, y in ((0, feet + soft), (1, top)) for dx in (0, 0.07)
+    ]
     return [
         box((-x, x - 0.02), (feet, 0.34), (0.02 - z, z - 0.02), main, 0.02),
         box((0.12 - x, x + 0.02), (0.33, 0.46), (arm - z, z - arm), main, soft),
@@ -131,5 +134,7 @@ def coffee_table(rng: Generator, main: Paint, frame: Paint) -> list[Mesh]:
     parts = [box((-x, x), (under, top), (-z, z), main, 0.008)]
     if rng.random() < 0.5:
         return parts + four_legs(rng, x - 0.05, z - 0.05, under + 0.01, leg, frame)
-    posts = (rod((s * (x - 0.04), 0, z - 0.04), (s * (x - 0.04), under + 0.01, z - 0.04), leg, frame, 1, 4) for s in (-1, 1))
+    posts = (
+        rod((s * (x - 0.04), 0, z - 0.04), (s * (x - 0.04), under + 0.01, z - 0.04), leg, frame, 1, 4) for s in (-1, 1)
+    )
     return [*parts, *both_sides(*posts), box((0.03 - x, x - 0.03), (0.09, 0.125), (0.03 - z, z - 0.03), main)]

@@ -16,11 +16,11 @@ def _chassis(x: float, wheel: float, head: tuple[float, float], bars: float, pai
     for axle in (-x, x):
         parts.append(hoop((axle, wheel, 0), wheel - 0.06, (0.06, 0.062), RUBBER))
         parts.append(rod((axle, wheel, -0.028), (axle, wheel, 0.028), wheel - 0.1, STEEL, sides=24))
-    lamp = np.array([head[0] + 0.06, head[1] - 0.14, 0])
+    lamp, ahead = np.array([head[0] + 0.06, head[1] - 0.14, 0]), np.array([1, 0, 0])
     return [
         *parts,
-        rod(lamp, lamp + [0.13, 0, 0], 0.095, paint),
-        rod(lamp, lamp + [0.15, 0, 0], 0.075, HEADLIGHT),
+        rod(lamp, lamp + 0.13 * ahead, 0.095, paint),
+        rod(lamp, lamp + 0.15 * ahead, 0.075, HEADLIGHT),
         *both_sides(
             rod((x, wheel, 0.085), (*head, 0.075), 0.032, IRON),
             rod((-x, wheel, 0.09), (-0.1, wheel + 0.06, 0.1), 0.038, paint),
@@ -36,7 +36,12 @@ def _drive(rng: Generator, low: float, high: float, tail: float) -> list[Mesh]:
 
 
 def sport_bike(rng: Generator, main: Paint, _frame: Paint) -> list[Mesh]:
-    x, wheel, top, tail = rng.uniform(0.66, 0.74), rng.uniform(0.29, 0.32), rng.uniform(0.9, 0.98), rng.uniform(0.88, 1.02)
+    x, wheel, top, tail = (
+        rng.uniform(0.66, 0.74),
+        rng.uniform(0.29, 0.32),
+        rng.uniform(0.9, 0.98),
+        rng.uniform(0.88, 1.02),
+    )
     wide = rng.uniform(0.12, 0.17)
     fairing = [(0.25, 0.22, 0.08), (-0.05, 0.22, 0.08), (0.05, 0.66, wide), (0.5, top - 0.08, wide), (0.5, 0.7, wide)]
     return [
@@ -46,14 +51,29 @@ def sport_bike(rng: Generator, main: Paint, _frame: Paint) -> list[Mesh]:
         slab([(0.45, 0.74, wide), (0.45, top, wide - 0.03), (x + 0.14, 0.78, 0.04)], main, 0.05),
         slab([(0.64, top - 0.04, 0.08), (0.44, top + 0.13, 0.06), (0.46, top, 0.1)], GLASS, 0.025),
         slab([(-0.1, 0.74, 0.07), (0.0, top - 0.07, 0.08), (0.28, top - 0.07, 0.1), (0.3, 0.7, 0.1)], main, 0.07),
-        slab([(-0.1, 0.6, 0.09), (-0.1, 0.73, 0.1), (-0.5, 0.74, 0.11), (-x - 0.18, tail, 0.04), (-0.55, tail - 0.08, 0.1)], main, 0.04),
+        slab(
+            [
+                (-0.1, 0.6, 0.09),
+                (-0.1, 0.73, 0.1),
+                (-0.5, 0.74, 0.11),
+                (-x - 0.18, tail, 0.04),
+                (-0.55, tail - 0.08, 0.1),
+            ],
+            main,
+            0.04,
+        ),
         slab([(-0.14, 0.78, 0.08), (-0.44, 0.82, 0.1)], LEATHER, 0.045),
         hoop((x, wheel, 0), wheel + 0.02, (0.028, 0.085), main, (50, 140)),
     ]
 
 
 def cruiser(rng: Generator, main: Paint, _frame: Paint) -> list[Mesh]:
-    x, wheel, bars, tank = rng.uniform(0.78, 0.9), rng.uniform(0.31, 0.35), rng.uniform(1.0, 1.16), rng.uniform(0.1, 0.13)
+    x, wheel, bars, tank = (
+        rng.uniform(0.78, 0.9),
+        rng.uniform(0.31, 0.35),
+        rng.uniform(1.0, 1.16),
+        rng.uniform(0.1, 0.13),
+    )
     parts = [
         *_chassis(x, wheel, (x - rng.uniform(0.36, 0.48), bars), 0.4, main),
         *_drive(rng, 0.2, 0.7, -x - 0.2),
@@ -70,14 +90,28 @@ def cruiser(rng: Generator, main: Paint, _frame: Paint) -> list[Mesh]:
 
 
 def scooter(rng: Generator, main: Paint, _frame: Paint) -> list[Mesh]:
-    x, wheel, bars, seat = rng.uniform(0.6, 0.68), rng.uniform(0.2, 0.25), rng.uniform(1.02, 1.12), rng.uniform(0.68, 0.76)
+    x, wheel, bars, seat = (
+        rng.uniform(0.6, 0.68),
+        rng.uniform(0.2, 0.25),
+        rng.uniform(1.02, 1.12),
+        rng.uniform(0.68, 0.76),
+    )
     wide = rng.uniform(0.15, 0.21)
     rump = [(-0.18, 0.32, 0.08), (-0.2, seat - 0.1, 0.06), (-x - 0.05, seat - 0.1, 0.06), (-x - 0.14, 0.44, 0.08)]
     parts = [
         *_chassis(x, wheel, (x - 0.25, bars), 0.32, main),
         slab([*rump, (-x + 0.1, 0.42, wide - 0.05)], main, 0.09),
         box((-0.3, x - 0.28), (0.17, 0.26), (-wide, wide), main, 0.03),
-        slab([(x - 0.3, 0.24, wide - 0.03), (x - 0.2, 0.58, wide), (x - 0.24, bars - 0.2, wide - 0.06), (x - 0.08, 0.6, 0.04)], main, 0.035),
+        slab(
+            [
+                (x - 0.3, 0.24, wide - 0.03),
+                (x - 0.2, 0.58, wide),
+                (x - 0.24, bars - 0.2, wide - 0.06),
+                (x - 0.08, 0.6, 0.04),
+            ],
+            main,
+            0.035,
+        ),
         slab([(-0.17, seat + 0.01, 0.06), (-x - 0.04, seat + 0.03, 0.09)], LEATHER, 0.055),
         hoop((x, wheel, 0), wheel + 0.01, (0.055, 0.11), main, (35, 170)),
     ]
@@ -87,12 +121,21 @@ def scooter(rng: Generator, main: Paint, _frame: Paint) -> list[Mesh]:
 
 
 def dirt_bike(rng: Generator, main: Paint, _frame: Paint) -> list[Mesh]:
-    x, wheel, seat, lift = rng.uniform(0.7, 0.77), rng.uniform(0.33, 0.36), rng.uniform(0.88, 0.98), rng.uniform(0.03, 0.12)
+    x, wheel, seat, lift = (
+        rng.uniform(0.7, 0.77),
+        rng.uniform(0.33, 0.36),
+        rng.uniform(0.88, 0.98),
+        rng.uniform(0.03, 0.12),
+    )
     return [
         *_chassis(x, wheel, (x - 0.32, seat + 0.24), 0.4, main),
         *_drive(rng, 0.34, 0.72, -x + 0.05),
         slab([(0.1, 0.58, 0.13), (0.4, seat - 0.2, 0.17), (0.4, seat, 0.15), (-0.05, seat - 0.08, 0.1)], main, 0.04),
-        slab([(-0.2, 0.56, 0.12), (0, seat - 0.08, 0.1), (-x + 0.02, seat - 0.04, 0.13), (-0.55, 0.74, 0.14)], main, 0.035),
+        slab(
+            [(-0.2, 0.56, 0.12), (0, seat - 0.08, 0.1), (-x + 0.02, seat - 0.04, 0.13), (-0.55, 0.74, 0.14)],
+            main,
+            0.035,
+        ),
         slab([(-0.5, seat - 0.03, 0.11), (-x - 0.32, seat + lift, 0.07)], main, 0.03),
         slab([(x - 0.25, seat - 0.1, 0.1), (x, seat - 0.05, 0.11), (x + 0.28, seat - 0.16 + lift, 0.07)], main, 0.028),
         slab([(0.16, seat + 0.01, 0.04), (-0.55, seat, 0.06)], LEATHER, 0.04),

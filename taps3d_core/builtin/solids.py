@@ -58,7 +58,9 @@ def disc(y: tuple[float, float], radius: float, paint: np.ndarray, taper: float 
 def hoop(centre: ArrayLike, radius: float, section: tuple, paint: np.ndarray, degrees: tuple = (0, 360)) -> Mesh:
     """A ring or arc around the z axis, whose oval section has half sizes (radial, sideways)."""
     steps, sides = 28, 10
-    around, across = np.meshgrid(np.radians(np.linspace(*degrees, steps + 1)), np.arange(sides) * 2 * np.pi / sides)
+    around, across = np.meshgrid(
+        np.radians(np.linspace(degrees[0], degrees[1], steps + 1)), np.arange(sides) * 2 * np.pi / sides
+    )
     reach = radius + section[0] * np.cos(across)
     points = np.stack([reach * np.cos(around), reach * np.sin(around), section[1] * np.sin(across)], -1)
     index = np.arange(sides * (steps + 1)).reshape(sides, -1)

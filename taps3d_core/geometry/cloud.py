@@ -8,7 +8,7 @@ REACH = 0.15
 
 
 class Cloud:
-    """Surface points [N, 3] with normals, each taken as a disc of `radius` so that the gaps between them count as surface."""
+    """Surface points [N, 3] with normals, each taken as a disc of `radius`, which closes the gaps between them."""
 
     def __init__(self, points: np.ndarray, normals: np.ndarray, radius: float) -> None:
         self.points, self.normals, self.radius = points, normals, radius

@@ -18,7 +18,9 @@ def to_trimesh(mesh: Mesh) -> trimesh.Trimesh:
     _, first, faces = np.unique(keys.view("V12").ravel(), return_index=True, return_inverse=True)
     source = mesh.faces.ravel()[first]
     # trimesh's default material is dark and metallic.
-    material = PBRMaterial("surface", baseColorTexture=Image.fromarray(mesh.textures[0]), metallicFactor=0, roughnessFactor=0.7)
+    material = PBRMaterial(
+        "surface", baseColorTexture=Image.fromarray(mesh.textures[0]), metallicFactor=0, roughnessFactor=0.7
+    )
     return trimesh.Trimesh(
         mesh.vertices[source],
         faces.reshape(-1, 3),
@@ -33,7 +35,9 @@ def export_paths(path: Path) -> list[Path]:
     if path.suffix.lower() not in (".glb", ".obj"):
         raise ValueError(f"cannot write {path}: the name must end in .glb or .obj")
     stem = re.sub(r"[\s#]", "_", path.stem)
-    return [path] if path.suffix.lower() == ".glb" else [path, *(path.with_name(stem + end) for end in (".mtl", ".png"))]
+    return (
+        [path] if path.suffix.lower() == ".glb" else [path, *(path.with_name(stem + end) for end in (".mtl", ".png"))]
+    )
 
 
 def check_free(path: Path) -> None:

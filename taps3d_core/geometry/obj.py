@@ -31,7 +31,7 @@ def read_obj(path: Path, files: Neighbours, max_texture: int, warnings: list[str
     )
     faces, texcoords = faces.reshape(-1, 3), texcoords.reshape(-1, 3)
     uv = np.append(attributes.texcoords, [0, 0]).reshape(-1, 2)
-    has_uv = ((texcoords >= 0) & (texcoords < len(uv) - 1)).all(1)
+    has_uv = (texcoords.min(1) >= 0) & (texcoords.max(1) < len(uv) - 1)
     colors = np.reshape(attributes.colors, (-1, 3))
     tint = to_bytes(colors / (255 if colors.max(initial=0) > 1.5 else 1))
 

@@ -62,7 +62,10 @@ def _paint(
         return PLAIN, None, None
     material, colors = visual.material, visual.vertex_attributes.get("color")
     if isinstance(material, PBRMaterial):
-        image, factor = material.baseColorTexture, white if material.baseColorFactor is None else material.baseColorFactor
+        image, factor = (
+            material.baseColorTexture,
+            white if material.baseColorFactor is None else material.baseColorFactor,
+        )
     else:
         image, factor = material.image, white
     uv = None if visual.uv is None else visual.uv[faces]

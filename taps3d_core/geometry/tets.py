@@ -119,10 +119,13 @@ def _march(tets: np.ndarray, inside: np.ndarray, table: np.ndarray) -> tuple[np.
     edges, edge_count = np.empty((4 * len(crossed), 2), np.int32), 0
     # Each inside vertex heads a linked list of its edges, which shares them without a sort.
     latest, earlier = np.full(len(inside), -1, np.int32), np.empty(len(edges), np.int32)
-    for t in crossed:
-        for slot in range(2 if table[patterns[t], 1, 0, 0] >= 0 else 1):
+    for tet in crossed:
+        for slot in range(2 if table[patterns[tet], 1, 0, 0] >= 0 else 1):
             for corner in range(3):
-                a, b = tets[t, table[patterns[t], slot, corner, 0]], tets[t, table[patterns[t], slot, corner, 1]]
+                a, b = (
+                    tets[tet, table[patterns[tet], slot, corner, 0]],
+                    tets[tet, table[patterns[tet], slot, corner, 1]],
+                )
                 edge = latest[a]
                 while edge >= 0 and edges[edge, 1] != b:
                     edge = earlier[edge]

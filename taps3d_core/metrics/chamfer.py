@@ -19,7 +19,12 @@ class ShapeSet:
     def nearest(self, rows: np.ndarray, among: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """For each of `rows`, the nearest of the rows `among`, and its distance. Outlines pick a few to measure."""
         shortlists = among[nearest_outlines(self.outlines[rows], self.outlines[among], SHORTLIST)]
-        distances = np.array([[chamfer(self.clouds[row], self.clouds[other]) for other in others] for row, others in zip(rows, shortlists, strict=True)])
+        distances = np.array(
+            [
+                [chamfer(self.clouds[row], self.clouds[other]) for other in others]
+                for row, others in zip(rows, shortlists, strict=True)
+            ]
+        )
         return shortlists[np.arange(len(rows)), distances.argmin(1)], distances.min(1)
 
 

@@ -10,5 +10,7 @@ def frechet_distance(a: np.ndarray, b: np.ndarray) -> float:
     holds with fewer samples than features.
     """
     a, b = a.astype(np.float64), b.astype(np.float64)
-    x, y = (np.linalg.qr((features - features.mean(0)) / np.sqrt(len(features) - 1), "r") for features in (a, b))
-    return float(((a.mean(0) - b.mean(0)) ** 2).sum() + (x**2).sum() + (y**2).sum() - 2 * np.linalg.norm(x @ y.T, "nuc"))
+    x, y = (np.asarray(np.linalg.qr((f - f.mean(0)) / np.sqrt(len(f) - 1), "r")) for f in (a, b))
+    return float(
+        ((a.mean(0) - b.mean(0)) ** 2).sum() + (x**2).sum() + (y**2).sum() - 2 * np.linalg.norm(x @ y.T, "nuc")
+    )

@@ -13,7 +13,9 @@ from taps3d_core.seeds import rng_for
 from taps3d_core.tables import Shards
 
 
-def judge_shapes(table: pd.DataFrame, samples: Shards, meshes: Shards, pointnet_steps: int, device: torch.device) -> pd.DataFrame:
+def judge_shapes(
+    table: pd.DataFrame, samples: Shards, meshes: Shards, pointnet_steps: int, device: torch.device
+) -> pd.DataFrame:
     """Add verdicts to a table of shapes with `id`, `category` and `variant`, which for real ones is "train" or "real".
 
     Sub-types are judged by the nearest training shape's, where the source knows them.
@@ -43,4 +45,6 @@ def judge_shapes(table: pd.DataFrame, samples: Shards, meshes: Shards, pointnet_
         compared = np.intersect1d(places, np.flatnonzero(table.kind.eq("caption") & table.variant.ne("real")))
         if len(among := real[table.category.iloc[real] == category]):
             nearest_real[compared] = shapes.nearest(compared, among)[0] if len(compared) else -1
-    return table.assign(seen_subtype=table.subtype.to_numpy()[nearest], train_distance=distance, nearest_real=nearest_real)
+    return table.assign(
+        seen_subtype=table.subtype.to_numpy()[nearest], train_distance=distance, nearest_real=nearest_real
+    )

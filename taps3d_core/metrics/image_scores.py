@@ -20,7 +20,14 @@ VIEW_SIZE = 224
 VIEWS = {"real": 6}  # of each shape, for FID; the others give two
 
 
-def view_features(table: pd.DataFrame, samples: Shards, views: Shards, network: Callable[[np.ndarray], np.ndarray], most: int, label: str) -> pd.Series:
+def view_features(
+    table: pd.DataFrame,
+    samples: Shards,
+    views: Shards,
+    network: Callable[[np.ndarray], np.ndarray],
+    most: int,
+    label: str,
+) -> pd.Series:
     """The network's features [V, D] for up to `most` views of each shape."""
     features: list[np.ndarray] = []
     for start in tqdm(range(0, len(table), step := BATCH // min(most, 2)), label, unit="batch", mininterval=1):
@@ -37,10 +44,14 @@ def _resized(view: np.ndarray) -> np.ndarray:
     return np.asarray(Image.fromarray(view).resize((VIEW_SIZE, VIEW_SIZE)))
 
 
-def retrieval_hits(table: pd.DataFrame, samples: Shards, views: Shards, captions: pd.DataFrame, scorer: Clip, seed: int) -> pd.Series:
+def retrieval_hits(
+    table: pd.DataFrame, samples: Shards, views: Shards, captions: pd.DataFrame, scorer: Clip, seed: int
+) -> pd.Series:
     """Whether a view of each shape retrieves its `prompt` from among the other unseen captions of its category."""
     with torch.no_grad():
-        images = view_features(table, samples, views, lambda batch: embed_views(scorer, batch).cpu().numpy(), 1, "R-Precision")
+        images = view_features(
+            table, samples, views, lambda batch: embed_views(scorer, batch).cpu().numpy(), 1, "R-Precision"
+        )
     unseen = captions[held_out_rows(captions)]
     found = []
     for category, rows in table.groupby("category"):
@@ -48,5 +59,9 @@ def retrieval_hits(table: pd.DataFrame, samples: Shards, views: Shards, captions
         texts = scorer.texts(list(pool)).cpu().numpy()
         for _, group in rows.groupby("variant"):  # the same rivals for each variant
             own = pool.get_indexer(pd.Index(group.prompt))
-            found.append(pd.Series(hits(np.concatenate(list(images[group.index])), texts, own, rng_for(seed, category)), group.index))
+            found.append(
+                pd.Series(
+                    hits(np.concatenate(list(images[group.index])), texts, own, rng_for(seed, category)), group.index
+                )
+            )
     return pd.concat(found)

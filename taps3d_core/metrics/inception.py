@@ -16,11 +16,21 @@ class Inception:
         except (RuntimeError, OSError) as error:
             raise ValueError(f"cannot load the timm model {name}, which is downloaded on first use: {error}") from error
         self.input, self.device, self.dtype = timm.data.resolve_model_data_config(network), device, fast_dtype(device)
-        self.network = network.eval().to(device, self.dtype, memory_format=torch.channels_last)
+        self.network = network.eval().to(device, self.dtype).to(memory_format=torch.channels_last)
 
     @torch.no_grad()
     def __call__(self, views: np.ndarray) -> np.ndarray:
         """Pooled features [N, D] of RGBA views [N, H, W, 4], on black as in GET3D's evaluation."""
-        images = F.interpolate(composite(premultiplied(views).to(self.device), 0), self.input["input_size"][1:], mode="bilinear", antialias=True)
+        images = F.interpolate(
+            composite(premultiplied(views).to(self.device), 0),
+            self.input["input_size"][1:],
+            mode="bilinear",
+            antialias=True,
+        )
         mean, std = (images.new_tensor(self.input[key])[:, None, None] for key in ("mean", "std"))
-        return self.network(((images - mean) / std).to(self.dtype, memory_format=torch.channels_last)).float().cpu().numpy()
+        return (
+            self.network(((images - mean) / std).to(self.dtype, memory_format=torch.channels_last))
+            .float()
+            .cpu()
+            .numpy()
+        )

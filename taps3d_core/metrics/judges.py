@@ -50,7 +50,9 @@ def part_colors(seen: Arrays) -> tuple[str, str]:
     """The main colour of what faces up in the upper two thirds, and of what faces sideways in the lowest eighth."""
     y, up = seen["points"][:, 1], seen["normals"][:, 1]
     height = (y - y.min()) / max(np.ptp(y), 1e-6)
-    return main_color(seen["colors"][(height > 1 / 3) & (up > 0.7)]), main_color(seen["colors"][(height < 1 / 8) & (abs(up) < 0.7)])
+    return main_color(seen["colors"][(height > 1 / 3) & (up > 0.7)]), main_color(
+        seen["colors"][(height < 1 / 8) & (abs(up) < 0.7)]
+    )
 
 
 def is_one_closed_piece(faces: np.ndarray) -> bool:

@@ -16,7 +16,9 @@ class PointNet(nn.Module):
 
     def __init__(self, categories: int, objects: int) -> None:
         super().__init__()
-        self.points = nn.Sequential(nn.Linear(3, 64), nn.ReLU(), nn.Linear(64, 128), nn.ReLU(), nn.Linear(128, FEATURES))
+        self.points = nn.Sequential(
+            nn.Linear(3, 64), nn.ReLU(), nn.Linear(64, 128), nn.ReLU(), nn.Linear(128, FEATURES)
+        )
         self.norm = nn.BatchNorm1d(FEATURES, affine=False)
         self.hidden = nn.Sequential(nn.Linear(FEATURES, 128), nn.ReLU())
         self.category, self.identity = nn.Linear(128, categories), nn.Linear(128, objects)
@@ -42,8 +44,14 @@ def train_pointnet(clouds: np.ndarray, categories: np.ndarray, steps: int, devic
     hidden = [weight for weight in (*network.points[2:].parameters(), *network.hidden.parameters()) if weight.ndim == 2]
     descent = Descent(network, hidden, (0.01, 0.005), steps, "PointNet")
     for _ in descent:
-        rows, chosen = torch.randint(len(clouds), [BATCH], device=device), torch.randint(clouds.shape[1], [TRAINING_POINTS], device=device)
+        rows, chosen = (
+            torch.randint(len(clouds), [BATCH], device=device),
+            torch.randint(clouds.shape[1], [TRAINING_POINTS], device=device),
+        )
         batch = points[rows[:, None], chosen] * (1 + 0.07 * torch.randn(BATCH, 1, 3, device=device))
         hidden_features = network.hidden(network(batch + 0.004 * torch.randn_like(batch)))
-        descent.step(F.cross_entropy(network.category(hidden_features), labels[rows]) + F.cross_entropy(network.identity(hidden_features), rows))
+        descent.step(
+            F.cross_entropy(network.category(hidden_features), labels[rows])
+            + F.cross_entropy(network.identity(hidden_features), rows)
+        )
     return network.eval()

@@ -21,22 +21,37 @@ class SampleConfig(Config):
     seed: NonNegativeInt
 
 
-def unseen_prompts(captions: pd.DataFrame, truth: pd.DataFrame, categories: list[str], parts: dict[str, list[str]], config: SampleConfig) -> pd.DataFrame:
+def unseen_prompts(
+    captions: pd.DataFrame,
+    truth: pd.DataFrame,
+    categories: list[str],
+    parts: dict[str, list[str]],
+    config: SampleConfig,
+) -> pd.DataFrame:
     """Prompts with their `seed`, the `split` that they are judged against, and what each asks for.
 
     Their `kind` is "caption" (a held-out object's), "color" (with a sub-type where the source knows them), or "parts".
     """
-    rng, rows = rng_for(config.seed, config.split), []
+    rng = rng_for(config.seed, config.split)
+    rows: list[dict] = []
 
     def take(options: list[dict], count: int, kind: str, category: str) -> None:
-        rows.extend(options[index % len(options)] | {"kind": kind, "category": category} for index in range(count if options else 0))
+        rows.extend(
+            options[index % len(options)] | {"kind": kind, "category": category}
+            for index in range(count if options else 0)
+        )
 
     for category in categories:
         own = captions[captions.category == category]
         unseen = own[(own.split == config.split) & held_out_rows(own)]
         unseen = unseen.sample(frac=1, random_state=rng)
         unseen = unseen.iloc[unseen.groupby("object_id").cumcount().argsort(kind="stable")]  # objects take turns
-        take([{"prompt": row.caption, "object_id": row.object_id} for row in unseen.itertuples()], config.per_category, "caption", category)
+        take(
+            [{"prompt": row.caption, "object_id": row.object_id} for row in unseen.itertuples()],
+            config.per_category,
+            "caption",
+            category,
+        )
 
         known = truth[truth.object_id.isin(own.object_id)]
         subtypes = sorted(set(known.get("subtype", [])))

@@ -6,7 +6,7 @@ RIVALS, PARTS = 99, 10
 
 
 def hits(images: np.ndarray, texts: np.ndarray, own: np.ndarray, rng: np.random.Generator) -> np.ndarray:
-    """Whether each image [N, D] scores its `own` row [N] of the distinct texts [M, D] above 99 others drawn at random."""
+    """Whether each image [N, D] scores its `own` row [N] of the distinct texts [M, D] above 99 random others."""
     scores, found = images @ texts.T, []
     for row, index in zip(scores, own, strict=True):
         rivals = rng.choice(np.delete(row, index), min(RIVALS, len(row) - 1), replace=False)

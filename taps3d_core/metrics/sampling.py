@@ -22,18 +22,22 @@ COPIES = 10  # training shapes a category that are rebuilt from their codes
 
 
 def prior_codes(backbone: Model, shapes: pd.DataFrame, prompts: pd.DataFrame) -> Codes:
-    """An unconditional sample for each prompt, drawn until its nearest training code is of the prompt's category."""
-    seeds = [int(seed) + attempt for attempt in range(4 * shapes.category.nunique()) for seed in prompts.seed]
-    noise = backbone.mappers.noise(seeds)
+    """An unconditional sample for each prompt: the next whose nearest training code is of the prompt's category."""
+    noise = backbone.mappers.noise([int(seed) + attempt for attempt in range(6) for seed in prompts.seed])
     codes = backbone.mappers(noise, noise.geometry[:, :0])
-    nearest = torch.cdist(codes.geometry.cpu(), torch.tensor(np.stack(shapes.code))).argmin(1)
-    drawn, rows = shapes.category.to_numpy()[nearest.numpy()], np.zeros(len(prompts), int)
+    distances, rows = (
+        torch.cdist(codes.geometry.cpu(), torch.tensor(np.stack(shapes.code))).numpy(),
+        np.zeros(len(prompts), int),
+    )
     for category, places in prompts.groupby("category").indices.items():
-        rows[places] = np.resize(np.flatnonzero(drawn == category), len(places))
+        detour = distances[:, (shapes.category == category).to_numpy()].min(1) - distances.min(1)
+        rows[places] = np.argsort(detour, kind="stable")[: len(places)]
     return Codes(codes.geometry[rows], codes.texture[rows])
 
 
-def sample_models(model: TextTo3D, warm: Model, backbone: Model, shapes: pd.DataFrame, prompts: pd.DataFrame, out: Path) -> pd.DataFrame:
+def sample_models(
+    model: TextTo3D, warm: Model, backbone: Model, shapes: pd.DataFrame, prompts: pd.DataFrame, out: Path
+) -> pd.DataFrame:
     """Write a record for each shape to shards in `out`, and return their table: the prompts, `sample_id` and `variant`.
 
     The variants are "model", "warm_start" (before L_clip + L_img), "unconditional", and "copy": training shapes rebuilt
@@ -55,7 +59,10 @@ def sample_models(model: TextTo3D, warm: Model, backbone: Model, shapes: pd.Data
     table = pd.concat([rows.assign(variant=name) for name, (rows, _) in variants.items()], ignore_index=True)
     table["sample_id"] = [f"{variant}-{index:05d}" for index, variant in enumerate(table.variant)]
     codes = Codes(*(torch.cat(part) for part in zip(*(codes for _, codes in variants.values()), strict=True)))
-    jobs = [(backbone.generator, table[start : start + SHARD_SIZE], codes, out / f"{start:06d}.parquet") for start in range(0, len(table), SHARD_SIZE)]
+    jobs = [
+        (backbone.generator, table[start : start + SHARD_SIZE], codes, out / f"{start:06d}.parquet")
+        for start in range(0, len(table), SHARD_SIZE)
+    ]
     threads = torch.get_num_threads()
     torch.set_num_threads(1)  # the pool fills the cores
     list(run_in_pool(_sample_shard, jobs, "sample", threads=True))

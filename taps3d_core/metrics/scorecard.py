@@ -30,14 +30,18 @@ class EvaluateConfig(Config):
 def shape_table(samples: pd.DataFrame, objects: pd.DataFrame) -> pd.DataFrame:
     """Samples, then held-out ("real") and "train" objects, as if each had been asked for by its true attributes.
 
-    Rows of kind "caption" enter FID and its like. For the floor, those are as many training objects as there are samples.
+    Rows of kind "caption" enter FID and its like. The floor takes as many training objects as there are samples.
     """
     asked = samples[(samples.variant == "model") & (samples.kind == "caption")]
-    objects = objects[objects.split.isin(["train", asked.split.iloc[0]])].rename(columns={"frame_color": "support_color"})
+    objects = objects[objects.split.isin(["train", asked.split.iloc[0]])].rename(
+        columns={"frame_color": "support_color"}
+    )
     objects = objects.assign(id=objects.object_id, variant=np.where(objects.split == "train", "train", "real"))
     compared = objects.groupby(["category", "variant"]).cumcount() < objects.category.map(asked.category.value_counts())
     prompts = objects.object_id.map(asked.groupby("object_id").prompt.first())
-    objects = objects.assign(kind=np.where(compared | (objects.variant == "real"), "caption", "reference"), prompt=prompts)
+    objects = objects.assign(
+        kind=np.where(compared | (objects.variant == "real"), "caption", "reference"), prompt=prompts
+    )
     return pd.concat([samples.assign(id=samples.sample_id), objects], ignore_index=True)
 
 
@@ -53,10 +57,16 @@ def obedience(table: pd.DataFrame) -> dict[str, dict]:
         "category": (table.variant != "unconditional", table.seen_category == table.category),
         "color": (one_color, table.seen_color == table.color),
         "subtype": (table.subtype.notna(), table.seen_subtype == table.subtype),
-        "two_colors": (table.support_color.notna(), (table.seen_top == table.color) & (table.seen_support == table.support_color)),
+        "two_colors": (
+            table.support_color.notna(),
+            (table.seen_top == table.color) & (table.seen_support == table.support_color),
+        ),
     }
     return {
-        name: {str(variant): share(group) for variant, group in right[asked & table.variant.isin([*GENERATED, "real"])].groupby(table.variant)}
+        name: {
+            str(variant): share(group)
+            for variant, group in right[asked & table.variant.isin([*GENERATED, "real"])].groupby(table.variant)
+        }
         for name, (asked, right) in checks.items()
     }
 
@@ -71,9 +81,16 @@ def distances(table: pd.DataFrame) -> dict[str, dict]:
             continue
         for name, join, column in (("fid", np.concatenate, "image_features"), ("fpd", np.stack, "point_features")):
             ours, theirs = join(list(group[column])), join(list(real[column]))
-            scores[name][variant] = {"value": round(frechet_distance(ours, theirs), 1), "n": len(ours), "n_real": len(theirs)}
+            scores[name][variant] = {
+                "value": round(frechet_distance(ours, theirs), 1),
+                "n": len(ours),
+                "n_real": len(theirs),
+            }
         as_many = group[: len(groups["train"])]
-        scores["coverage"][variant] = {"percent": round(100 * as_many.nearest_real.nunique() / len(real), 1), "n": len(as_many)}
+        scores["coverage"][variant] = {
+            "percent": round(100 * as_many.nearest_real.nunique() / len(real), 1),
+            "n": len(as_many),
+        }
     return scores
 
 
@@ -83,19 +100,26 @@ def novelty(table: pd.DataFrame) -> dict[str, dict]:
     medians, counts = found.median().dropna(), found.count()
     if not medians.get("real"):
         return {}
-    return {str(variant): {"value": round(median / medians["real"], 2), "n": int(counts[variant])} for variant, median in medians.items()}
+    return {
+        str(variant): {"value": round(median / medians["real"], 2), "n": int(counts[variant])}
+        for variant, median in medians.items()
+    }
 
 
 def caption_accuracy(captions: pd.DataFrame, real: pd.DataFrame) -> dict[str, dict]:
     """How often a held-out object's best caption names what the source knows of it."""
     best = captions[captions["rank"] == 1].merge(real.drop(columns=["category", "split"]), on="object_id")
     checks = {
-        "color": pd.Series([color in list(words) for color, words in zip(best.color, best.adjectives, strict=True)])[best.color.notna()],
+        "color": pd.Series([color in list(words) for color, words in zip(best.color, best.adjectives, strict=True)])[
+            best.color.notna()
+        ],
         "subtype": (best.noun == best.subtype)[best.subtype.notna()],
     }
     if "name" in best:  # catalogue names are often just "Chair", so agreement is one noun's last word within the other
         names = zip(best.noun, best["name"].fillna("").str.lower(), strict=True)
-        checks["name"] = pd.Series([noun.split()[-1] in name or name in noun for noun, name in names])[best["name"].notna()]
+        checks["name"] = pd.Series([noun.split()[-1] in name or name in noun for noun, name in names])[
+            best["name"].notna()
+        ]
     return {name: share(right) for name, right in checks.items() if len(right)}
 
 
@@ -117,11 +141,15 @@ def scorecard(
     table = table.join(judged.drop(columns=table.columns))
     pictured = solid[solid.kind == "caption"]
     table["image_features"] = view_features(pictured, records, views, Inception(config.inception, device), 6, "FID")
-    table["hit"] = retrieval_hits(pictured[pictured.prompt.notna()], records, views, captions, Clip(config.scorer, device), config.seed)
+    table["hit"] = retrieval_hits(
+        pictured[pictured.prompt.notna()], records, views, captions, Clip(config.scorer, device), config.seed
+    )
 
     def scores(rows: pd.DataFrame) -> dict[str, dict]:
         asked = rows[(rows.kind == "caption") & rows.prompt.notna()].groupby("variant").hit
-        retrieval = {str(variant): r_precision(found.eq(True).to_numpy(), rng_for(config.seed)) for variant, found in asked}
+        retrieval = {
+            str(variant): r_precision(found.eq(True).to_numpy(), rng_for(config.seed)) for variant, found in asked
+        }
         return {"r_precision": retrieval, **obedience(rows), "novelty": novelty(rows)}
 
     card: dict[str, Any] = {

@@ -59,8 +59,11 @@ class FlowMapper(nn.Module):
             return text.new_zeros(len(text), self.config.width)
         return F.rms_norm(self.text(self.text_scale(text)), [self.config.width])
 
-    def velocity(self, x: Tensor, time: Tensor, condition: Tensor, context: Tensor) -> Tensor:
-        """The way [B, D] that standardised codes move, at times [B, 1] from 0 (noise) to 1 (a code)."""
+    def guess(self, x: Tensor, time: Tensor, condition: Tensor, context: Tensor) -> Tensor:
+        """The standardised code [B, D] that `x` is on its way to, at times [B, 1] from 0 (noise) to 1 (a code).
+
+        A small network guesses codes far more exactly than velocities, which would carry all of the noise.
+        """
         angles = time * torch.arange(1, TIME_FREQUENCIES + 1, device=x.device) * 2
         hidden = self.first(torch.cat([x, context[:, : self.context_dim], angles.sin(), angles.cos()], 1))
         for block in self.blocks:
@@ -71,9 +74,9 @@ class FlowMapper(nn.Module):
         condition, x, steps = self.condition(text), noise, self.config.steps
         for step in range(steps):
             time = x.new_full((len(x), 1), step / steps)
-            velocity = self.velocity(x, time, condition, context)
+            guess = self.guess(x, time, condition, context)
             if self.text is not None and self.config.guidance != 1 and step < steps / 2:
                 # Guidance helps while the flow picks a kind of shape. Later it would only exaggerate.
-                velocity = self.velocity(x, time, 0 * condition, context).lerp(velocity, self.config.guidance)
-            x = x + velocity / steps
+                guess = self.guess(x, time, 0 * condition, context).lerp(guess, self.config.guidance)
+            x = x.lerp(guess, 1 / (steps - step))
         return x * self.code_scale.scale + self.code_scale.mean

@@ -78,7 +78,9 @@ class Head(nn.Module):
     def __init__(self, config: GeneratorConfig, outputs: int, w_dim: int) -> None:
         super().__init__()
         hidden = config.head_width
-        self.layers = nn.ModuleList([ModulatedDense(config.plane_channels, hidden, w_dim), ModulatedDense(hidden, outputs, w_dim)])
+        self.layers = nn.ModuleList(
+            [ModulatedDense(config.plane_channels, hidden, w_dim), ModulatedDense(hidden, outputs, w_dim)]
+        )
 
     def forward(self, features: Tensor, w: Tensor) -> Tensor:
         return self.layers[1](activate(self.layers[0](features, w[:, 0])), w[:, 1])

@@ -103,5 +103,7 @@ class ModulatedConv(Modulated):
         else:
             x = F.conv2d(x, self.weight, padding=1)
         shift = (self.noise_strength * self.noise_const[None, :, :, None] + self.bias).permute(0, 3, 1, 2)
-        x = torch.addcmul((GAIN * shift).to(x.dtype), x, (GAIN * self.demodulation(style)).to(x.dtype)[:, :, None, None])
+        x = torch.addcmul(
+            (GAIN * shift).to(x.dtype), x, (GAIN * self.demodulation(style)).to(x.dtype)[:, :, None, None]
+        )
         return F.hardtanh(F.leaky_relu(x, 0.2), -CLAMP, CLAMP)

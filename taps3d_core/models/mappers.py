@@ -29,7 +29,9 @@ class PaperMapper(nn.Module):
 
     def __init__(self, dim: int, text_dim: int) -> None:
         super().__init__()
-        self.text = nn.ModuleList(Dense(inputs, WIDTH, MULTIPLIER) for inputs in ([text_dim, WIDTH] if text_dim else []))
+        self.text = nn.ModuleList(
+            Dense(inputs, WIDTH, MULTIPLIER) for inputs in ([text_dim, WIDTH] if text_dim else [])
+        )
         sizes = [2 * WIDTH if text_dim else WIDTH, *[WIDTH] * (DEPTH - 1), dim]
         self.layers = nn.ModuleList(Dense(sizes[n], sizes[n + 1], MULTIPLIER) for n in range(DEPTH))
 
@@ -69,4 +71,6 @@ class Mappers(nn.Module):
         def draw(name: str, dim: int) -> Tensor:
             return torch.from_numpy(np.stack([rng_for(name, seed).standard_normal(dim, np.float32) for seed in seeds]))
 
-        return Noise(draw("geometry", self.geometry.noise_dim).to(device), draw("texture", self.texture.noise_dim).to(device))
+        return Noise(
+            draw("geometry", self.geometry.noise_dim).to(device), draw("texture", self.texture.noise_dim).to(device)
+        )

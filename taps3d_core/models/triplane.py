@@ -35,7 +35,7 @@ class _Lookup(torch.autograd.Function):
         return features
 
     @staticmethod
-    def backward(ctx: Any, grad: Tensor) -> tuple[Tensor, None]:  # type: ignore[override]
+    def backward(ctx: Any, grad: Tensor) -> tuple[Tensor, None]:
         planes = torch.zeros(ctx.shape)
         _transfer(planes.numpy(), ctx.points, grad.contiguous().numpy(), True)
         return planes, None

@@ -5,6 +5,9 @@ prepare:
     sofa: sofa|couch
     chair: ^(?!wheel).*(chair|stool)$|^chair with|^class seat
     table: ^(?!pool|football|changing|dressing).*(table|desk)$|^table (with|on)
+scan:
+  min_thickness: 0.028
+  accents: false
 embed:
   views: 12
 vocab:
@@ -23,6 +26,8 @@ caption:
 backbone:
   steps: 7000
   stretch: 0.09
+train:
+  blend: 0.0
 sample:
   per_category: 134
 report:

@@ -64,9 +64,9 @@ def unwrap(vertices: np.ndarray, faces: np.ndarray, size: int) -> Atlas:
         if not hidden.any():
             break
         layer[hidden] += layer.max() + 1
-    texels = texels.reshape(size, size)
-    nearest = distance_transform_cdt(texels < 0, "taxicab", return_distances=False, return_indices=True)
-    return Atlas(np.stack([xy[..., 0], size - xy[..., 1]], -1) / size, points, texels[nearest[0], nearest[1]])
+    image = texels.reshape(size, size)
+    nearest = distance_transform_cdt(image < 0, "taxicab", return_distances=False, return_indices=True)
+    return Atlas(np.stack([xy[..., 0], size - xy[..., 1]], -1) / size, points, image[nearest[0], nearest[1]])
 
 
 def _pack(flat: np.ndarray, chart: np.ndarray, size: int) -> tuple[np.ndarray, float]:

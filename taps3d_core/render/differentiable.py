@@ -1,4 +1,6 @@
-"""Pictures of generated shapes, with gradients: to colour through the texture field, and to shape through the outline."""
+"""Pictures of generated shapes, with gradients: to colour through the texture, and to shape through the outline."""
+
+from collections.abc import Callable, Sequence
 
 import numpy as np
 import torch
@@ -10,10 +12,10 @@ from taps3d_core.render.camera import world_to_clip
 from taps3d_core.render.raster import interpolate, rasterize
 from taps3d_core.render.shading import brightness
 
-from collections.abc import Callable, Sequence
 
-
-def render(vertices: Tensor, faces: np.ndarray, color: Callable[[Tensor], Tensor], camera: Sequence[float], size: int) -> Tensor:
+def render(
+    vertices: Tensor, faces: np.ndarray, color: Callable[[Tensor], Tensor], camera: Sequence[float], size: int
+) -> Tensor:
     """A lit picture as premultiplied RGBA [4, size, size].
 
     As in GET3D, vertices get their gradient from the silhouette alone, not from colour or light.
@@ -25,8 +27,12 @@ def render(vertices: Tensor, faces: np.ndarray, color: Callable[[Tensor], Tensor
     matrix = torch.from_numpy(world_to_clip(*camera)).to(vertices)
     clip, positions = vertices @ matrix[:, :3].T + matrix[:, 3], vertices.detach().float().cpu().numpy()
     seen = rasterize(clip.detach().float().cpu().numpy(), faces, size)
-    points, normals = (interpolate(x, faces, seen.face, seen.weights) for x in (positions, vertex_normals(positions, faces)))
-    rgb = color(torch.from_numpy(points).to(vertices)) * torch.from_numpy(brightness(unit(normals))).to(vertices)[:, None]
+    points, normals = (
+        interpolate(x, faces, seen.face, seen.weights) for x in (positions, vertex_normals(positions, faces))
+    )
+    rgb = (
+        color(torch.from_numpy(points).to(vertices)) * torch.from_numpy(brightness(unit(normals))).to(vertices)[:, None]
+    )
     pixel = torch.from_numpy(seen.pixel).long().to(vertices.device)
     image = vertices.new_zeros(size * size, 4).index_put((pixel,), torch.cat([rgb, torch.ones_like(rgb[:, :1])], 1))
     screen = (clip[:, :2] / clip[:, 3:] + 1) * size / 2 - 0.5
@@ -50,14 +56,16 @@ def antialias(image: Tensor, screen: Tensor, faces: np.ndarray, size: int) -> Te
         line, inside, outside, a, b = torch.from_numpy(found).to(image.device).T
         share = (line - screen[a, across]) / (screen[b, across] - screen[a, across])
         beyond_half = (screen[a, along].lerp(screen[b, along], share) - inside) * (outside - inside) - 0.5
-        source, target = (line * strides[1] + x * strides[0] for x in (inside, torch.where(beyond_half > 0, outside, inside)))
+        source, target = (
+            line * strides[1] + x * strides[0] for x in (inside, torch.where(beyond_half > 0, outside, inside))
+        )
         out = out.index_add(0, target, beyond_half[:, None] * image[source])
     return out
 
 
 @njit(cache=True, nogil=True)
 def _outline(x: np.ndarray, y: np.ndarray, faces: np.ndarray, covered: np.ndarray) -> np.ndarray:
-    """Where steep edges bound the rows of `covered`: [N, 5] of row, covered column, empty column and the edge's ends."""
+    """Where steep edges bound the rows of `covered`: [N, 5] of row, full column, empty column, the edge's ends."""
     size = len(covered)
     reach = np.full((size, size), -1.0)
     ends = np.zeros((size, size, 2), np.int64)

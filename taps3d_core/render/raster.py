@@ -26,7 +26,7 @@ def rasterize(clip: np.ndarray, faces: np.ndarray, size: int) -> Fragments:
     """Find the nearest triangle at each pixel centre. Nothing is culled, bar triangles that reach behind the camera.
 
     Args:
-        clip: [V, 4] clip-space positions. Pixel (row, column) is at ((2 column + 1) / size - 1, (2 row + 1) / size - 1).
+        clip: [V, 4] clip-space positions. Row or column i is centred at (2 i + 1) / size - 1.
         faces: [F, 3] int32.
     """
     return Fragments(*_rasterize(clip, faces, size))

@@ -72,8 +72,10 @@ def _hidden(points: np.ndarray, views: np.ndarray, depths: np.ndarray) -> np.nda
                 y += views[v, 1, axis] * points[n, axis]
                 z += views[v, 2, axis] * points[n, axis]
             i, j = int(np.floor((x + 1) * size / 2 - 0.5)), int(np.floor((y + 1) * size / 2 - 0.5))
-            if min(i, j) < 0 or max(i, j) > size - 2 or (
-                z < min(depths[v, j, i], depths[v, j, i + 1], depths[v, j + 1, i], depths[v, j + 1, i + 1])
+            if (
+                min(i, j) < 0
+                or max(i, j) > size - 2
+                or (z < min(depths[v, j, i], depths[v, j, i + 1], depths[v, j + 1, i], depths[v, j + 1, i + 1]))
             ):
                 hidden[n] = False
                 break

@@ -30,13 +30,14 @@ class Candidate(NamedTuple):
 
 
 def candidates(words: pd.DataFrame, parts: list[str]) -> list[Candidate]:
-    """Every "a {adjective} {noun}" with one adjective or two of different kinds, and one caption that names parts."""
+    """Every "a {adjective} {noun}" with one adjective or two that can both hold, and one caption that names parts."""
     of = {kind: list(words.word[words.kind == kind]) for kind in (*KINDS, "noun", "support")}
-    groups = [*combinations(KINDS, 1), *combinations(KINDS, 2)]
+    singles = [(word,) for kind in KINDS for word in of[kind]]
+    clashing = {*combinations(of["color"], 2), *combinations(of["material"], 2)}
+    pairs = [a + b for a, b in combinations(singles, 2) if a + b not in clashing]
     found = [
         Candidate(caption(adjectives, noun), noun, list(adjectives))
-        for kinds in groups
-        for adjectives, noun in product(product(*(of[kind] for kind in kinds)), of["noun"])
+        for adjectives, noun in product(singles + pairs, of["noun"])
         if not set(adjectives) & set(noun.split())
     ]
     if of["support"] and of["color"]:

@@ -1,7 +1,7 @@
 """A frozen CLIP model: unit-length embeddings of text and pictures."""
 
 from collections.abc import Iterator, Sequence
-from itertools import takewhile
+from os.path import commonprefix
 
 import numpy as np
 import open_clip
@@ -72,7 +72,10 @@ class Clip:
             sees[np.ix_(path, path)] = True
         visible = torch.from_numpy(np.tril(sees)).to(self.device)
         model = self.model
-        x = model.token_embedding(torch.tensor(tokens, device=self.device)) + model.positional_embedding[visible.sum(1) - 1]
+        x = (
+            model.token_embedding(torch.tensor(tokens, device=self.device))
+            + model.positional_embedding[visible.sum(1) - 1]
+        )
         x = model.transformer(x[None], attn_mask=torch.where(visible, 0, -torch.inf).to(self.dtype))[0]
         return F.normalize(model.ln_final(x[[path[-1] for path in paths]]).float() @ model.text_projection.float())
 
@@ -81,12 +84,13 @@ def _prefix_trees(sequences: Iterator[tuple[int, ...]]) -> Iterator[tuple[list[i
     """Pack sorted sequences into trees: each node's token, and the nodes that spell each sequence."""
     tokens: list[int] = []
     paths: list[list[int]] = []
+    previous: tuple[int, ...] = ()
     for sequence in sequences:
         if len(tokens) + len(sequence) > TREE_NODES:
             yield tokens, paths
             tokens, paths = [], []
-        pairs = zip(paths[-1] if paths else [], sequence, strict=False)
-        shared = [node for node, _ in takewhile(lambda pair: tokens[pair[0]] == pair[1], pairs)]
+        shared = paths[-1][: len(commonprefix([previous, sequence]))] if paths else []
         paths.append(shared + list(range(len(tokens), len(tokens) + len(sequence) - len(shared))))
         tokens += sequence[len(shared) :]
+        previous = sequence
     yield tokens, paths

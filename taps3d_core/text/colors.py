@@ -36,7 +36,9 @@ def oklab(colors: np.ndarray) -> np.ndarray:
 @cache
 def _shades() -> tuple[np.ndarray, np.ndarray]:
     """The survey's names that end in a basic term, such as "light brown": that term [N], and the colour [N, 3]."""
-    names = [name for name in survey() if name.split()[-1] in BASIC and name.split()[0] not in BASIC[:-3] or name in BASIC]
+    names = [
+        name for name in survey() if (name.split()[-1] in BASIC and name.split()[0] not in BASIC[:-3]) or name in BASIC
+    ]
     return np.array([name.split()[-1] for name in names]), oklab(np.stack([survey()[name] for name in names]))
 
 
@@ -48,4 +50,6 @@ def color_words(color: np.ndarray, words: list[str]) -> list[str]:
     basic = BASIC[8 + np.searchsorted([0.36, 0.84], lab[0])] if np.hypot(*lab[1:]) < 0.025 else shade
     exact = [word for word in words if word not in BASIC]
     distances = np.linalg.norm(oklab(np.reshape([survey()[word] for word in exact], (-1, 3))) - lab, axis=1)
-    return [word for word in [basic] if word in words] + [exact[n] for n in np.argsort(distances)[:1] if distances[n] < 0.04]
+    return [word for word in [basic] if word in words] + [
+        exact[n] for n in np.argsort(distances)[:1] if distances[n] < 0.04
+    ]

@@ -11,8 +11,10 @@ from taps3d_core.seeds import stable_hash
 
 KINDS = ("style", "shape", "color", "material")  # the order of English adjectives
 HELD_OUT = 10  # one pair of words in this many
-# Spellings whose first sound is not their first letter's: a silent h, a spelt-out initialism, and u or o as in "use" and "one".
-VOWEL_SOUND = re.compile(r"h(our|onest|onor|eir)|(suv|mpv|lcd|rv)\b|8|(?!u[bfklnrstv][aeiou]|eu|ew|one\b|once)[aeiou]|un[aei]")
+# The first sound is not always the first letter's: a silent h, a spelt-out initialism, and "use", "unique" and "one".
+VOWEL_SOUND = re.compile(
+    r"h(our|onest|onor|eir)|(suv|mpv|lcd|rv)\b|8|(?!u[bfklnrstv][aeiou]|eu|ew|one\b|once)[aeiou]|un[aei]"
+)
 USE_SOUND = re.compile(r"uni(?![mn])")
 
 

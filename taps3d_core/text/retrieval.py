@@ -1,6 +1,5 @@
 """The nouns and adjectives that suit each object (Sec. 3.3, step 2)."""
 
-from collections import Counter
 from collections.abc import Iterator
 
 import numpy as np
@@ -12,8 +11,9 @@ from taps3d_core.config import Config
 from taps3d_core.geometry.cloud import nearest_outlines
 from taps3d_core.text.clip import Clip
 from taps3d_core.text.colors import BASIC, color_words, named_colors, oklab
-from taps3d_core.text.phrases import KINDS, caption
+from taps3d_core.text.phrases import caption
 
+MATERIAL_SHARE = 0.1
 FRAMES = ("{}", "a photo of {}", "a 3d model of {}", "a rendering of {}", "a low poly model of {}")
 
 
@@ -75,15 +75,13 @@ def balanced(scores: np.ndarray, train: np.ndarray, strength: float, temperature
 
 
 def top_adjectives(scores: pd.Series, kinds: dict[str, str], colors: list[str] | None, count: int) -> list[str]:
-    """The best words by score, spread over the kinds. Given `colors`, the first is always in, and no others are."""
-    chosen, taken = [] if colors is None else colors[:1], Counter({"color": 1})
-    for word in scores.sort_values(ascending=False, kind="stable").index:
-        if len(chosen) == count:
-            break
-        if colors is None or (taken[kinds[word]] < -(-count // len(KINDS)) and (kinds[word] != "color" or word in colors[1:])):
-            chosen.append(word)
-            taken[kinds[word]] += 1
-    return chosen
+    """The best words by score. Given the `colors` that fit, those come first, and the other kinds then take turns."""
+    ranked = scores.dropna().sort_values(ascending=False, kind="stable")
+    if colors is None:
+        return list(ranked.index[:count])
+    kind = ranked.index.map(kinds)
+    turn = ranked.groupby(kind).cumcount()[kind != "color"]
+    return [*colors, *turn.sort_values(kind="stable").index][:count]
 
 
 def retrieve_words(clip: Clip, objects: pd.DataFrame, vocabulary: pd.DataFrame, config: RetrieveConfig) -> pd.DataFrame:
@@ -100,12 +98,23 @@ def _retrieve(clip: Clip, group: pd.DataFrame, vocabulary: pd.DataFrame, config:
     category = group.category.iloc[0]
     nouns = list(vocabulary.word[vocabulary.category == category])
     adjectives = vocabulary[vocabulary.kind != "noun"]
-    kinds, colors = dict(zip(adjectives.word, adjectives.kind, strict=True)), list(adjectives.word[adjectives.kind == "color"])
-    embeddings = centered(group, config.centering)
-    embeddings = without_color(group, embeddings) if config.check_colors else embeddings
-    noun_table = like_shapes(group, embeddings, config.neighbors) @ embed_nouns(clip, nouns).T
-    noun_table = balanced(noun_table, (group.split == "train").to_numpy(), config.balance)
-    table = embeddings @ clip.texts([caption([word], category) for word in kinds]).cpu().numpy().T
+    kinds, colors = (
+        dict(zip(adjectives.word, adjectives.kind, strict=True)),
+        list(adjectives.word[adjectives.kind == "color"]),
+    )
+    train, embeddings = (group.split == "train").to_numpy(), centered(group, config.centering)
+    plain = without_color(group, embeddings) if config.check_colors else embeddings
+    noun_table = balanced(
+        like_shapes(group, plain, config.neighbors) @ embed_nouns(clip, nouns).T, train, config.balance
+    )
+    texts = clip.texts([caption([word], category) for word in kinds]).cpu().numpy()
+    table, materials = plain @ texts.T, (adjectives.kind == "material").to_numpy()
+    if config.check_colors and train.any():
+        # Colour is evidence of material. Most objects show none, so a material goes only to the clearest cases.
+        evidence = embeddings @ texts[materials].T
+        table[:, materials] = np.where(
+            evidence >= np.quantile(evidence[train], 1 - MATERIAL_SHARE, axis=0), evidence, np.nan
+        )
     for object_id, palette, noun_row, row in zip(group.object_id, group.palette, noun_table, table, strict=True):
         noun_scores, scores = pd.Series(noun_row, nouns), pd.Series(row, list(kinds))
         body, support = (color_words(part[:3], colors) if config.check_colors else None for part in palette)

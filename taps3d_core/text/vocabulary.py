@@ -40,7 +40,7 @@ class VocabConfig(Config):
 
 def tagged_tokens(clip: Clip) -> dict[str, str | None]:
     """The part of speech of each whole word among CLIP's tokens. TextBlob's lexicon spares NLTK a download."""
-    lexicon = distribution("textblob").locate_file("textblob/en/en-lexicon.txt").read_text("utf-8")
+    lexicon = distribution("textblob").locate_file("textblob/en/en-lexicon.txt").read_bytes().decode()
     entries = (line.split() for line in lexicon.splitlines() if not line.startswith(";;;"))
     tagger = UnigramTagger(model={entry[0]: entry[1] for entry in entries if len(entry) > 1})
     words = [token.removesuffix("</w>") for token in clip.tokenizer.encoder if token.endswith("</w>")]
@@ -54,7 +54,9 @@ def choose_adjectives(clip: Clip, tags: dict[str, str | None], config: VocabConf
     words = list(dict.fromkeys([*examples, *tagged, *config.add]))
     embeddings = clip.texts([caption([word], "object") for word in words])
     embeddings = F.normalize(embeddings - embeddings.mean(0))
-    likeness = (embeddings @ embeddings[: len(examples)].T).split([len(group.split()) for group in EXAMPLES.values()], 1)
+    likeness = (embeddings @ embeddings[: len(examples)].T).split(
+        [len(group.split()) for group in EXAMPLES.values()], 1
+    )
     scores = torch.stack([group.topk(2).values.mean(1) for group in likeness], 1)
     looks, kind = scores[:, :3].max(1)
     kinds = {word: examples.get(word, list(EXAMPLES)[index]) for word, index in zip(words, kind.tolist(), strict=True)}

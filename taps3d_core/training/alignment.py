@@ -19,6 +19,7 @@ from taps3d_core.render.differentiable import render
 from taps3d_core.render.views import stored_views
 from taps3d_core.tables import Shards
 from taps3d_core.text.clip import Clip
+from taps3d_core.training.pairs import draw_captions
 
 
 class AlignConfig(Config):
@@ -54,20 +55,29 @@ def render_batch(generator: Generator, codes: Codes, cameras: np.ndarray, size: 
         return generator.color(shape, points[None])[0]
 
     shapes = generator(codes).unbind()
-    return torch.stack([render(*generator.surface(shape), partial(color, shape), camera, size) for shape, camera in zip(shapes, cameras, strict=True)])
+    return torch.stack(
+        [
+            render(*generator.surface(shape), partial(color, shape), camera, size)
+            for shape, camera in zip(shapes, cameras, strict=True)
+        ]
+    )
 
 
-def align(model: Model, clip: Clip, captions: pd.DataFrame, views: Shards, config: AlignConfig, rng: np.random.Generator) -> pd.DataFrame:
+def align(
+    model: Model, clip: Clip, captions: pd.DataFrame, views: Shards, config: AlignConfig, rng: np.random.Generator
+) -> pd.DataFrame:
     """Train the mappers on Eq. 3 with `trainable` captions, and return the curves."""
     mappers, start = model.mappers, deepcopy(model.mappers).requires_grad_(False)
     rates = (mappers.geometry, config.geometry_rate), (mappers.texture, config.texture_rate)
-    optimizer = torch.optim.Adam([{"params": mapper.parameters(), "lr": rate} for mapper, rate in rates], betas=(0.0, 0.99))
-    drawn = captions.iloc[rng.choice(len(captions), config.steps * config.batch, p=captions.chance / captions.chance.sum())]
+    optimizer = torch.optim.Adam(
+        [{"params": mapper.parameters(), "lr": rate} for mapper, rate in rates], betas=(0.0, 0.99)
+    )
+    drawn = draw_captions(captions, config.steps * config.batch, rng)
     curve = []
     for step in trange(config.steps, desc="CLIP training", unit="step", mininterval=1):
         rows = drawn.iloc[step * config.batch : (step + 1) * config.batch]
         records = [views[object_id] for object_id in rows.object_id]
-        chosen = [(record, rng.integers(len(record["cameras"]))) for record in records]
+        chosen = [(record, int(rng.integers(len(record["cameras"])))) for record in records]
         real = premultiplied(np.concatenate([stored_views(record, [view]) for record, view in chosen])).to(clip.device)
         real = F.interpolate(real, clip.size, mode="bilinear", antialias=True)
         cameras = np.stack([record["cameras"][view] for record, view in chosen])
@@ -83,7 +93,11 @@ def align(model: Model, clip: Clip, captions: pd.DataFrame, views: Shards, confi
             "anchor": anchor_loss(codes, start(noise, text)),
         }
         optimizer.zero_grad()
-        (config.clip_weight * losses["clip"] + config.image_weight * losses["image"] + config.anchor * losses["anchor"]).backward()
+        (
+            config.clip_weight * losses["clip"]
+            + config.image_weight * losses["image"]
+            + config.anchor * losses["anchor"]
+        ).backward()
         finite = torch.nn.utils.clip_grad_norm_(mappers.parameters(), 10).isfinite().item()
         if finite:
             optimizer.step()

@@ -20,10 +20,11 @@ from taps3d_core.models.palette import TEXTURE_DIM, texture_code
 from taps3d_core.models.store import Model, ModelCard
 from taps3d_core.tables import Arrays
 from taps3d_core.training.optimization import Descent
-from taps3d_core.training.regions import OTHER
+from taps3d_core.training.regions import MAX_CONTRAST, painted
 from taps3d_core.training.targets import TRUNCATION
-from taps3d_core.training.warm_start import Examples, fit_flows
+from taps3d_core.training.warm_start import CodeCloud, Examples, fit_flows
 
+LOST_MATTER = 14
 QUERIES, COLOR_POINTS = 2048, 768  # a shape, a step
 
 
@@ -41,14 +42,16 @@ class BackboneConfig(Config):
     @model_validator(mode="after")
     def _suits_the_codes(self) -> "BackboneConfig":
         if self.generator.texture_dim != TEXTURE_DIM or self.generator.deform or self.generator.geometry_dim <= 3:
-            raise ValueError(f"a trained generator needs texture_dim {TEXTURE_DIM}, deform false and geometry_dim over 3")
+            raise ValueError(
+                f"a trained generator needs texture_dim {TEXTURE_DIM}, deform false and geometry_dim over 3"
+            )
         return self
 
 
 @dataclass(frozen=True)
 class Backbone:
     model: Model
-    shapes: pd.DataFrame  # object_id, category, its `code` [D], and the `spread` [D] within which that stays sound
+    shapes: pd.DataFrame  # object_id, category, its `code` [D], and whether its last three entries are `stretches`
     curve: pd.DataFrame
 
 
@@ -58,8 +61,9 @@ def sdf_loss(predicted: Tensor, target: Tensor) -> Tensor:
     Errors near the surface weigh more, and so does losing matter: a leg of uncertain place should thicken, not vanish.
     """
     error = predicted - target
-    weight = torch.where((target > 0) & (error < 0), 1.7, 1) / (0.25 + target.abs())
-    return (weight * torch.where(target.abs() > 0.99, F.relu(-error * target.sign()), error.abs())).mean(1)
+    near = torch.where(target.abs() > 0.99, F.relu(-error * target.sign()), error.abs()) / (0.25 + target.abs())
+    lost = F.relu(target.clamp(max=0.12) - predicted) * (target > 0.04)
+    return (near + LOST_MATTER * lost).mean(1)
 
 
 def initial_codes(scans: Sequence[Arrays], dim: int) -> Tensor:
@@ -70,49 +74,55 @@ def initial_codes(scans: Sequence[Arrays], dim: int) -> Tensor:
     return F.pad(codes / codes.square().mean().sqrt().clamp(min=1e-6), (0, dim - codes.shape[1]))
 
 
-def repainted(scan: Arrays, rows: slice, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
-    """A palette [2, 4], mostly a random one, and the colours [N, 3] that it gives the points in `rows`."""
-    palette, colors, region = scan["palette"].copy(), scan["colors"][rows] / np.float32(255), scan["region"][rows]
-    for part in range(OTHER):
+def random_palette(own: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    """A palette [2, 4] with most rows replaced by random paints, some of them gray and some grainy."""
+    palette = own.copy()
+    for paint in palette:
         if rng.random() < 0.8:
-            paint = rng.beta(0.7, 0.7, 3 if rng.random() < 0.8 else 1)
-            detail = rng.random() < 0.5
-            colors[region == part] = paint + detail * (colors[region == part] - palette[part, :3])
-            palette[part, :3], palette[part, 3] = paint, detail * palette[part, 3]
-    return palette, colors.clip(0, 1)
+            paint[:3] = rng.beta(0.7, 0.7, 3 if rng.random() < 0.8 else 1)
+            paint[3] = max(rng.uniform(-MAX_CONTRAST, MAX_CONTRAST), 0)
+    return palette
 
 
 def draw_example(scan: Arrays, stretch: float, rng: np.random.Generator) -> tuple[np.ndarray, ...]:
-    """A repainted, stretched copy: queries, their distances, surface points, their colours, texture code and stretch code."""
+    """A repainted, stretched copy: queries, their distances, points, their colours, texture code and stretches."""
 
     def window(total: int, count: int) -> slice:
         start = rng.integers(max(total - count, 0) + 1)
         return slice(start, start + count)
 
     near, on = window(len(scan["sdf"]), QUERIES), window(len(scan["points"]), COLOR_POINTS)
-    palette, colors = repainted(scan, on, rng)
     amounts, scale = rng.uniform(-2, 2, 3), np.ones(3)
     if stretch:
         sample, scale = scan["points"][:1024].astype(np.float32), np.exp(stretch * amounts)
         scale *= fitting_scale(sample * scale) / fitting_scale(sample)
     queries, points = (x * scale.astype(np.float32) for x in (scan["queries"][near], scan["points"][on]))
+    palette, colors, region = random_palette(scan["palette"], rng), scan["colors"][on] / 255, scan["region"][on]
+    for part, paint in enumerate(palette):
+        colors[region == part] = painted(points[region == part], paint).clip(0, 1)
     return queries, scan["sdf"][near], points, colors, texture_code(palette), amounts[: 3 if stretch else 0]
 
 
-def fit_generator(generator: Generator, scans: Sequence[Arrays], config: BackboneConfig, device: torch.device) -> tuple[Tensor, pd.DataFrame]:
-    """Fit the generator, and return each shape's code and the curves. With stretching, three more entries give its amounts."""
+def fit_generator(
+    generator: Generator, scans: Sequence[Arrays], config: BackboneConfig, device: torch.device
+) -> tuple[Tensor, pd.DataFrame]:
+    """Fit the generator, and return the shapes' codes and the curves. Any stretches take three further entries."""
     rng = np.random.default_rng(config.seed)
     codes = initial_codes(scans, config.generator.geometry_dim - 3 * bool(config.stretch)).to(device).requires_grad_()
     with torch.no_grad():  # gentle styles and faint planes to begin with
         for name, weight in generator.named_parameters():
-            weight *= 0.5 if name.endswith("affine.weight") else 0.1 if name.endswith(("togeo.weight", "totex.weight")) else 1
+            weight.mul_(
+                0.5 if name.endswith("affine.weight") else 0.1 if name.endswith(("togeo.weight", "totex.weight")) else 1
+            )
     hidden = [layer.weight for layer in generator.modules() if isinstance(layer, ModulatedConv)]
     descent = Descent(generator, hidden, (config.rate, config.rate / 5), config.steps, "backbone")
     descent.add(codes, 0.005)
     errors, curve = np.ones(len(scans)), []
     for step in descent:
         # Shapes that fit worst come up most: a slatted chair needs many more looks than a van.
-        shapes = rng.choice(len(scans), min(config.batch, len(scans)), replace=False, p=errors**1.5 / (errors**1.5).sum())
+        shapes = rng.choice(
+            len(scans), min(config.batch, len(scans)), replace=False, p=errors**1.5 / (errors**1.5).sum()
+        )
         examples = [draw_example(scans[shape], config.stretch, rng) for shape in shapes]
         queries, sdf, points, colors, texture, amounts = (
             torch.tensor(np.stack(column), dtype=torch.float32, device=device) for column in zip(*examples, strict=True)
@@ -128,16 +138,21 @@ def fit_generator(generator: Generator, scans: Sequence[Arrays], config: Backbon
     return codes.detach(), pd.DataFrame(curve)
 
 
-def train_backbone(objects: pd.DataFrame, scans: Mapping[str, Arrays], config: BackboneConfig, device: torch.device) -> Backbone:
+def train_backbone(
+    objects: pd.DataFrame, scans: Mapping[str, Arrays], config: BackboneConfig, device: torch.device
+) -> Backbone:
     """A generator fitted to the train split, with unconditional mappers that sample its codes."""
     torch.manual_seed(config.seed)
     shapes = objects.loc[objects.split == "train", ["object_id", "category"]]
     targets = [scans[object_id] for object_id in shapes.object_id]
     categories = sorted(shapes.category.unique())
-    model = Model(ModelCard(generator=config.generator, flow=config.prior, text_dim=0, clip=None, categories=categories)).to(device)
+    model = Model(
+        ModelCard(generator=config.generator, flow=config.prior, text_dim=0, clip=None, categories=categories)
+    ).to(device)
     codes, curve = fit_generator(model.generator, targets, config, device)
-    extra = config.generator.geometry_dim - codes.shape[1]
-    codes, spread = F.pad(codes, (0, extra)), F.pad(torch.full_like(codes, config.code_noise), (0, extra), value=0.8)
+    codes = F.pad(codes, (0, config.generator.geometry_dim - codes.shape[1]))
+    shapes = shapes.assign(code=list(codes.cpu().numpy()), stretches=bool(config.stretch))
     palettes = torch.tensor(texture_code(np.stack([target["palette"] for target in targets])), device=device)
-    fit_flows(model.mappers, Examples(Codes(codes, palettes), spread, codes[:, :0], codes[:, :0]), config.prior_steps, "prior")
-    return Backbone(model, shapes.assign(code=list(codes.cpu().numpy()), spread=list(spread.cpu().numpy())), curve)
+    examples = Examples(torch.arange(len(codes), device=device), palettes, codes[:, :0], codes[:, :0])
+    fit_flows(model.mappers, CodeCloud(shapes, 0, device), examples, config.prior_steps, "prior")
+    return Backbone(model, shapes, curve)

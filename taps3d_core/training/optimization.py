@@ -14,10 +14,14 @@ class Descent:
     Iterate over it for the step numbers, and call `step` with each one's loss.
     """
 
-    def __init__(self, network: nn.Module, hidden: Sequence[Tensor], rates: tuple[float, float], steps: int, label: str) -> None:
+    def __init__(
+        self, network: nn.Module, hidden: Sequence[Tensor], rates: tuple[float, float], steps: int, label: str
+    ) -> None:
         self._flat = {weight: weight.detach().flatten(1) for weight in hidden}  # views, as Muon takes only matrices
         rest = [weight for weight in network.parameters() if weight not in self._flat]
-        self._muon = torch.optim.Muon(self._flat.values(), rates[0], weight_decay=0, momentum=0.9, adjust_lr_fn="match_rms_adamw")
+        self._muon = torch.optim.Muon(
+            self._flat.values(), rates[0], weight_decay=0, momentum=0.9, adjust_lr_fn="match_rms_adamw"
+        )
         self._adam = torch.optim.Adam(rest, rates[1], betas=(0.9, 0.99), fused=True)
         self._progress = trange(steps, desc=label, unit="step", mininterval=1)
         self.losses: list[float] = []

@@ -1,6 +1,6 @@
 """(text, code) pairs for the warm start: the pseudo captions, and captions of repainted copies.
 
-Repainting teaches colours that the collection lacks, which part has which colour, and that colour does not change shape.
+Repainting teaches colours that the collection lacks, which part has which colour, and that colour is not shape.
 """
 
 from collections.abc import Mapping, Sequence
@@ -21,7 +21,7 @@ SUPPORT_WORDS = ["legs", "legs", "base", "frame", "feet", "wheels"]
 
 @dataclass(frozen=True)
 class Pair:
-    shape: int
+    object_id: str
     palette: np.ndarray  # [2, 4]
     text: str
     colorless: str  # the same description without its colours
@@ -34,8 +34,12 @@ def trainable(captions: pd.DataFrame) -> pd.DataFrame:
     return captions.assign(chance=odds / odds.groupby(captions.object_id).transform("sum"))
 
 
+def draw_captions(captions: pd.DataFrame, count: int, rng: np.random.Generator) -> pd.DataFrame:
+    return captions.iloc[rng.choice(len(captions), count, p=captions.chance / captions.chance.sum())]
+
+
 def random_color(rng: np.random.Generator) -> tuple[str, np.ndarray]:
-    """A colour's name, half the time a basic term, and a shade of it [3]."""
+    """A colour's name, mostly a basic term, and a shade of it [3]."""
     names = BASIC if rng.random() < 0.6 else list(named_colors())
     name = names[rng.integers(len(names))]
     color = named_colors()[name]
@@ -48,7 +52,11 @@ def wording(colors: Sequence[str], others: Sequence[str], noun: str, rng: np.ran
     """One of the ways that people put a body's colour, or a body's and a support's."""
     if len(colors) == 1:
         forms = [caption([*others, *colors], noun)] * 4 + [caption([*colors, *others], noun)] * 2
-        forms += [" ".join([*colors, *others, noun]), f"{' '.join([*others, noun])}, {colors[0]}", f"{caption(others, noun)} in {colors[0]}"]
+        forms += [
+            " ".join([*colors, *others, noun]),
+            f"{' '.join([*others, noun])}, {colors[0]}",
+            f"{caption(others, noun)} in {colors[0]}",
+        ]
     else:
         names, thing = [str(rng.choice(BODY_WORDS)), str(rng.choice(SUPPORT_WORDS))], " ".join([*others, noun])
         forms = [part_caption(colors, thing, names)] * 3 + [part_caption(colors[::-1], thing, names[::-1])]
@@ -56,32 +64,44 @@ def wording(colors: Sequence[str], others: Sequence[str], noun: str, rng: np.ran
     return forms[rng.integers(len(forms))]
 
 
-def draw_pairs(captions: pd.DataFrame, ids: Sequence[str], scans: Mapping[str, Arrays], count: int, rng: np.random.Generator) -> list[Pair]:
-    """About `count` pairs from `trainable` captions. Shapes are numbered as in `ids`."""
-    shapes = {object_id: shape for shape, object_id in enumerate(ids)}
+def draw_pairs(
+    captions: pd.DataFrame, materials: set[str], scans: Mapping[str, Arrays], count: int, rng: np.random.Generator
+) -> list[Pair]:
+    """Up to `count` pairs from `trainable` captions, given the adjectives that name materials."""
     palettes, shares = {}, {}
-    for object_id in ids:
+    for object_id in captions.object_id.unique():
         scan = scans[object_id]
-        palettes[object_id], shares[object_id] = scan["palette"], np.bincount(scan["region"], minlength=3) / len(scan["region"])
+        palettes[object_id], shares[object_id] = (
+            scan["palette"],
+            np.bincount(scan["region"], minlength=3) / len(scan["region"]),
+        )
+    with_material = captions[[bool(materials.intersection(words)) for words in captions.adjectives]]
+    donors = {
+        category: draw_captions(rows, count // 8 + 1, rng).itertuples()
+        for category, rows in with_material.groupby("category")
+    }
     pairs = []
-    for row in captions.iloc[rng.choice(len(captions), count, p=captions.chance / captions.chance.sum())].itertuples():
+    for row in draw_captions(captions, count, rng).itertuples():
         palette, share, style = palettes[row.object_id].copy(), shares[row.object_id], rng.random()
-        noun = row.category if rng.random() < 0.3 else row.noun
+        noun, suffix = row.category if rng.random() < 0.3 else row.noun, ""
         others = [word for word in row.adjectives if word not in named_colors() and rng.random() < 0.4]
-        if style < 0.2:
+        if style < 0.15:  # the caption as it is
             noun, words, text = row.noun, list(row.adjectives), row.caption
-        elif style < 0.3:
-            words = others = [word for word in row.adjectives if word not in named_colors() and rng.random() < 0.7]
-            text = caption(others, noun).removeprefix("a " if rng.random() < 0.3 else "")
-        else:
-            two = style > 0.65 and share[SUPPORT] > 0.01
+        elif style < 0.25:  # without its colours
+            words, text = others, caption(others, noun).removeprefix("a " if rng.random() < 0.3 else "")
+        elif style < 0.35 and (donor := next(donors.get(row.category, iter([])), None)):  # in another's material
+            words, palette = [word for word in donor.adjectives if word in materials], palettes[donor.object_id]
+            text = caption(words, noun)
+        else:  # in one new colour, or two
+            two = style > 0.68 and share[SUPPORT] > 0.01
             colors, paints = zip(*(random_color(rng) for _ in range(1 + two)), strict=True)
             # A support keeps its own paint only where it has one, and is small enough to leave the word true.
             alike = np.linalg.norm(palette[BODY, :3] - palette[SUPPORT, :3]) < 0.05
             for region in (BODY, SUPPORT) if two or alike or share[SUPPORT] > 0.7 * share[BODY] else (BODY,):
                 palette[region] = *paints[-region], 0
-            words, text = [*colors, *others], wording(colors, others, noun, rng)
-        if not held_out([word.replace("grey", "gray") for word in words], noun):
-            plain = [word for word in words if word not in (*named_colors(), "grey")]
-            pairs.append(Pair(shapes[row.object_id], palette, text, caption(plain, noun)))
+            words, text, suffix = [*colors, *others], wording(colors, others, noun, rng), " on legs" * two
+        words = [word.replace("grey", "gray") for word in words]
+        if not held_out(words, noun):
+            plain = [word for word in words if word not in named_colors()]
+            pairs.append(Pair(row.object_id, palette, text, caption(plain, noun) + suffix))
     return pairs

@@ -8,6 +8,7 @@ from taps3d_core.render.scan import Scan
 BODY, SUPPORT, OTHER = 0, 1, 2
 SAME_PAINT = 0.05  # materials whose mean colours are closer than this are one paint
 OWN_PAINT = 0.3  # a point further than this from its material's mean is another paint on the same texture
+MAX_CONTRAST = 0.06
 LUMA = np.array([0.299, 0.587, 0.114], np.float32)
 
 
@@ -53,5 +54,14 @@ def palette(colors: np.ndarray, region: np.ndarray) -> np.ndarray:
     """Mean colour and contrast [2, 4] of body and support. An object without a support repeats its body's."""
     rows = []
     for part in (BODY, SUPPORT if (region == SUPPORT).any() else BODY):
-        rows.append([*colors[region == part].mean(0), (colors[region == part] @ LUMA).std()])
+        rows.append([*colors[region == part].mean(0), min((colors[region == part] @ LUMA).std(), MAX_CONTRAST)])
     return np.array(rows, np.float32)
+
+
+def painted(points: np.ndarray, paint: np.ndarray) -> np.ndarray:
+    """The colours [N, 3] that a palette row [4] gives points [N, 3].
+
+    Real textures are finer than the planes' texels, so their contrast is drawn as one coarse grain for all shapes.
+    """
+    grain = np.sqrt(2) * np.sin(85 * (points[:, :1] + points[:, 1:2]) + np.sin(9 * points[:, 2:]))
+    return paint[:3] * (1 + paint[3] * grain / max(paint[:3] @ LUMA, 0.25))

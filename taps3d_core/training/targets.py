@@ -10,7 +10,7 @@ from taps3d_core.geometry.materials import to_bytes
 from taps3d_core.geometry.mesh import Mesh
 from taps3d_core.render.scan import Scan, scan
 from taps3d_core.seeds import rng_for
-from taps3d_core.training.regions import palette, regions
+from taps3d_core.training.regions import BODY, OTHER, palette, regions
 
 TRUNCATION = 0.06  # distances are known up to here
 SCAN_POINTS, SCAN_SIZE = 40_000, 160
@@ -20,6 +20,7 @@ POINT_SPACING = 0.005
 class ScanConfig(Config):
     samples: PositiveInt
     min_thickness: NonNegativeFloat
+    accents: bool
     seed: NonNegativeInt
 
 
@@ -52,10 +53,14 @@ def scan_record(object_id: str, mesh: dict[str, np.ndarray], config: ScanConfig)
     rng = rng_for(config.seed, object_id)
     surface = scan(Mesh.from_arrays(mesh), SCAN_POINTS, rng, SCAN_SIZE)
     solid, region = Solid(surface, config.min_thickness), regions(surface)
-    # Legs and rails have little area and are the first thing to vanish, so slender parts get more samples.
-    weight = 1.0 + 2 * ~surface.contains(surface.points - 0.06 * surface.normals)
+    # Rails and joints have little area, are seldom seen, and vanish first. So samples follow space more than area.
+    _, cell, crowd = np.unique(np.floor(surface.points / 0.03) @ [1, 64, 4096], return_inverse=True, return_counts=True)
+    slender = ~surface.contains(surface.points - 0.06 * surface.normals)
+    weight = (1 + slender) / crowd[cell] ** 0.75
     centres = surface.points[rng.choice(SCAN_POINTS, config.samples, p=weight / weight.sum())]
-    queries = centres + rng.normal(size=centres.shape) * rng.choice([0.008, 0.02, 0.06], (len(centres), 1), p=[0.5, 0.35, 0.15])
+    queries = centres + rng.normal(size=centres.shape) * rng.choice(
+        [0.008, 0.02, 0.06], (len(centres), 1), p=[0.5, 0.35, 0.15]
+    )
     anywhere = (rng.random(len(queries)) < 0.15) | (np.abs(queries).max(1) > 0.5)
     queries[anywhere] = rng.uniform(-0.5, 0.5, (anywhere.sum(), 3))
     queries = queries.astype(np.float16)
@@ -65,7 +70,7 @@ def scan_record(object_id: str, mesh: dict[str, np.ndarray], config: ScanConfig)
         "sdf": solid.signed_distance(queries.astype(np.float32)).astype(np.float16),
         "points": surface.points[shown].astype(np.float16),
         "colors": to_bytes(surface.colors[shown]),
-        "region": region[shown],
+        "region": (region if config.accents else np.where(region == OTHER, BODY, region))[shown],
         "palette": palette(surface.colors, region),
         "outline": outline(surface.points),
     }

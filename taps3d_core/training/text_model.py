@@ -7,12 +7,11 @@ from typing import Literal
 import numpy as np
 import pandas as pd
 import torch
-from pydantic import NonNegativeInt, PositiveInt
+from pydantic import Field, NonNegativeInt, PositiveInt
 from torch import Tensor
 
 from taps3d_core.config import Config
 from taps3d_core.models.flow import FlowConfig
-from taps3d_core.models.generator import Codes
 from taps3d_core.models.mappers import Mappers
 from taps3d_core.models.palette import texture_code
 from taps3d_core.models.store import Model
@@ -22,7 +21,7 @@ from taps3d_core.text.phrases import caption
 from taps3d_core.text.vocabulary import tagged_tokens
 from taps3d_core.training.alignment import AlignConfig, align
 from taps3d_core.training.pairs import draw_pairs, random_color, trainable, wording
-from taps3d_core.training.warm_start import Examples, distil, fit_flows, fit_gate
+from taps3d_core.training.warm_start import CodeCloud, Examples, distil, fit_flows, fit_gate
 
 
 class TrainConfig(Config):
@@ -31,6 +30,7 @@ class TrainConfig(Config):
     pairs: PositiveInt
     warm_steps: NonNegativeInt
     distil_steps: PositiveInt
+    blend: float = Field(ge=0, le=1)
     align: AlignConfig
     seed: NonNegativeInt
 
@@ -51,19 +51,28 @@ def foreign_texts(clip: Clip, nouns: list[str], count: int, rng: np.random.Gener
     centred = torch.nn.functional.normalize(bare - bare[: len(words)].mean(0))
     far = (centred[: len(words)] @ centred[len(words) :].T).amax(1) < 0.35
     words = [word for word, keep in zip(words, far.tolist(), strict=True) if keep]
-    colored = [wording([random_color(rng)[0] for _ in range(1 + (rng.random() < 0.15))], [], word, rng) for word in words]
+    colored = [
+        wording([random_color(rng)[0] for _ in range(1 + (rng.random() < 0.15))], [], word, rng) for word in words
+    ]
     return torch.cat([bare[: len(far)][far], clip.texts(colored)])
 
 
 def train_model(
-    backbone: Model, shapes: pd.DataFrame, captions: pd.DataFrame, scans: Shards, views: Shards, clip: Clip, config: TrainConfig
+    backbone: Model,
+    shapes: pd.DataFrame,
+    captions: pd.DataFrame,
+    vocabulary: pd.DataFrame,
+    scans: Shards,
+    views: Shards,
+    clip: Clip,
+    config: TrainConfig,
 ) -> Trained:
     """Train text mappers on a frozen backbone, whose `shapes` table has each training `object_id` and its `code`."""
     if config.mapper == "flow" and not config.warm_steps:
         raise ValueError("flow mappers need a warm start: raise train.warm_steps, or set train.mapper to paper")
     torch.manual_seed(config.seed)
     rng, device, captions = np.random.default_rng(config.seed), clip.device, trainable(captions)
-    pairs = draw_pairs(captions, list(shapes.object_id), scans, config.pairs, rng)
+    pairs = draw_pairs(captions, set(vocabulary.word[vocabulary.kind == "material"]), scans, config.pairs, rng)
     texts, colorless = clip.texts([pair.text for pair in pairs] + [pair.colorless for pair in pairs]).chunk(2)
     flow = config.flow if config.mapper == "flow" else None
     card = backbone.card.model_copy(update={"flow": flow, "text_dim": texts.shape[1], "clip": clip.config.model_dump()})
@@ -73,14 +82,21 @@ def train_model(
     teacher, losses = backbone.mappers, []
     if config.warm_steps:
         teacher = model.mappers if flow else Mappers(card.generator, card.text_dim, config.flow).to(device)
-        rows = [pair.shape for pair in pairs]
-        geometry, spread = (torch.tensor(np.stack(column), device=device)[rows] for column in (shapes.code, shapes.spread))
-        texture = torch.tensor(texture_code(np.stack([pair.palette for pair in pairs])), device=device)
-        losses = fit_flows(teacher, Examples(Codes(geometry, texture), spread, texts, colorless), config.warm_steps, "warm start")
+        rows = torch.tensor(
+            pd.Index(shapes.object_id).get_indexer(pd.Index([pair.object_id for pair in pairs])), device=device
+        )
+        textures = torch.tensor(texture_code(np.stack([pair.palette for pair in pairs])), device=device)
+        cloud, examples = CodeCloud(shapes, config.blend, device), Examples(rows, textures, texts, colorless)
+        losses = fit_flows(teacher, cloud, examples, config.warm_steps, "warm start")
     if not flow:  # with no warm start, this copies the backbone's prior, which is where the paper begins
         losses += distil(model.mappers, teacher, texts, config.distil_steps)
     assert model.gate is not None
-    fit_gate(model.gate, texts, foreign_texts(clip, [*card.categories, *captions.noun.unique()], max(config.pairs // 10, 200), rng), 400)
+    fit_gate(
+        model.gate,
+        texts,
+        foreign_texts(clip, [*card.categories, *captions.noun.unique()], max(config.pairs // 10, 200), rng),
+        400,
+    )
 
     warm = deepcopy(model)
     curve = align(model, clip, captions, views, config.align, rng)

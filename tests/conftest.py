@@ -1,0 +1,45 @@
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+import torch
+import trimesh
+
+from taps3d_core.geometry.mesh import Mesh
+from taps3d_core.text.clip import Clip, ClipConfig
+
+DEVICES = ["cpu", pytest.param("cuda", marks=pytest.mark.skipif(not torch.cuda.is_available(), reason="needs CUDA"))]
+
+
+@pytest.fixture(params=DEVICES)
+def device(request):
+    torch.backends.cudnn.allow_tf32 = False
+    return torch.device(request.param)
+
+
+@pytest.fixture(scope="session")
+def clip():
+    return Clip(ClipConfig(model="ViT-B-32-quickgelu", pretrained="openai"), torch.device("cpu"), torch.float32)
+
+
+@pytest.fixture
+def ball():
+    """A red sphere of radius 0.3."""
+    sphere = trimesh.creation.icosphere(4, 0.3)
+    return Mesh.painted(sphere.vertices, sphere.faces, np.array([200, 20, 20]))
+
+
+@pytest.fixture(scope="session")
+def shell():
+    """Runs a command as a user would, with this environment activated, and returns what it printed."""
+    path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
+
+    def run(*command, cwd, succeeds=True):
+        done = subprocess.run(command, cwd=cwd, env=os.environ | {"PATH": path}, capture_output=True, text=True)
+        assert (done.returncode == 0) == succeeds, done.stdout[-3000:] + done.stderr[-3000:]
+        return done.stdout + done.stderr
+
+    return run

@@ -1,0 +1,108 @@
+import numpy as np
+import pytest
+import torch
+import trimesh
+
+from taps3d_core.geometry.export import export
+from taps3d_core.geometry.materials import Neighbours, to_bytes
+from taps3d_core.geometry.mesh import Mesh
+from taps3d_core.geometry.read import read_mesh
+from taps3d_core.geometry.tets import crossings, lattice, surface_vertices
+from taps3d_core.models.meshing import without_specks
+from taps3d_core.render.atlas import unwrap
+from taps3d_core.render.scan import scan
+
+
+def extract(field, resolution=64):
+    grid = lattice(resolution)
+    sdf = field(grid.vertices)
+    cut = crossings(grid.tets, (sdf > 0) & ~grid.border)
+    return surface_vertices(
+        torch.tensor(grid.vertices[cut.edges]), torch.tensor(sdf[cut.edges])
+    ).float().numpy(), cut.faces
+
+
+def sphere(points, radius=0.3, centre=0):
+    return radius - np.linalg.norm(points - centre, axis=1)
+
+
+def torus(points):
+    return 0.1 - np.hypot(np.hypot(points[:, 0], points[:, 1]) - 0.3, points[:, 2])
+
+
+def spring(points):
+    """Coils that all face up, and lie over each other."""
+    turn = (points[:, 1] - np.arctan2(points[:, 2], points[:, 0]) * 0.22 / (2 * np.pi)) % 0.22 - 0.11
+    return np.minimum(0.06 - np.hypot(np.hypot(points[:, 0], points[:, 2]) - 0.3, turn), 0.4 - np.abs(points[:, 1]))
+
+
+def painted_by_position(field):
+    vertices, faces = extract(field)
+    atlas = unwrap(vertices, faces, 512)
+    return Mesh.painted(vertices, faces, to_bytes(atlas.points + 0.5)[atlas.texels], atlas.uv)
+
+
+def test_the_lattice_is_get3ds_and_fills_the_cube():
+    grid = lattice(90)
+    assert (len(grid.vertices), len(grid.tets)) == (98_923, 533_115)
+    corners = grid.vertices[grid.tets].astype(float)
+    volumes = np.linalg.det(corners[:, 1:] - corners[:, :1]) / 6
+    assert volumes.min() > 0
+    assert volumes.sum() == pytest.approx(1)
+
+
+@pytest.mark.parametrize(
+    ("field", "volume", "euler"), [(sphere, 4 / 3 * np.pi * 0.3**3, 2), (torus, 2 * np.pi**2 * 0.3 * 0.1**2, 0)]
+)
+def test_surfaces_are_closed_and_face_outwards(field, volume, euler):
+    mesh = trimesh.Trimesh(*extract(field), process=False)
+    assert mesh.is_watertight and mesh.is_winding_consistent
+    assert mesh.euler_number == euler
+    assert mesh.volume == pytest.approx(volume, rel=0.03)
+
+
+def test_surface_vertices_are_differentiable():
+    torch.manual_seed(0)
+    ends, sdf = (
+        torch.rand(5, 2, 3, dtype=torch.float64),
+        (0.1 + torch.rand(5, 2, dtype=torch.float64)) * torch.tensor([1, -1]),
+    )
+    assert torch.autograd.gradcheck(surface_vertices, (ends.requires_grad_(), sdf.requires_grad_()))
+
+
+def test_crumbs_and_hollows_go_but_large_loose_parts_stay():
+    def field(points):
+        shell = np.minimum(sphere(points), -sphere(points, 0.15))
+        return np.max([shell, sphere(points, 0.022, 0.375), sphere(points, 0.1, -0.33)], 0)
+
+    whole = extract(field)
+    assert [trimesh.Trimesh(*mesh, process=False).body_count for mesh in (whole, without_specks(*whole))] == [4, 2]
+
+
+@pytest.mark.parametrize("field", [sphere, torus, spring])
+def test_the_baked_texture_shows_each_point_its_own_colour(field):
+    mesh = painted_by_position(field)
+    assert mesh.uv.min() > 0 and mesh.uv.max() < 1
+    seen = scan(mesh, 20_000, np.random.default_rng(0), 96)
+    assert np.abs(seen.colors - (seen.points + 0.5)).max() < 0.04
+
+
+@pytest.mark.parametrize("name", ["a.glb", "my chair #2.obj"])
+def test_exports_read_back_the_same(tmp_path, name):
+    mesh = painted_by_position(torus)
+    export(mesh, tmp_path / name)
+    again, warnings = read_mesh(tmp_path / name, Neighbours(tmp_path))
+    seen = scan(again, 5000, np.random.default_rng(0))
+    assert not warnings
+    assert np.abs(seen.colors - (seen.points + 0.5)).max() < 0.04
+    loaded = trimesh.load_mesh(tmp_path / name, process=False)
+    assert loaded.volume > 0
+    assert (torus(loaded.vertices + 0.02 * loaded.vertex_normals) < -0.01).all()
+    assert getattr(loaded.visual.material, "metallicFactor", 0) == 0
+
+
+def test_an_obj_does_not_replace_a_picture_of_the_same_name(tmp_path, ball):
+    (tmp_path / "a.png").write_text("mine")
+    with pytest.raises(FileExistsError, match=r"a\.png"):
+        export(ball, tmp_path / "a.obj")
+    assert [path.read_text() for path in tmp_path.iterdir()] == ["mine"]

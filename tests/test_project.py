@@ -1,0 +1,178 @@
+"""A tiny project, run for real through the commands that users type."""
+
+import json
+import shutil
+
+import numpy as np
+import pandas as pd
+import pytest
+import torch
+import trimesh
+from ruamel.yaml import YAML
+
+from taps3d_core import TextTo3D
+from taps3d_core.cli import main
+from taps3d_core.metrics.judges import is_one_closed_piece
+from taps3d_core.models.store import Model
+from taps3d_core.tables import Shards, read_table
+from taps3d_core.training.text_model import TrainConfig, train_model
+
+
+@pytest.fixture(scope="module")
+def project(tmp_path_factory, shell):
+    folder = tmp_path_factory.mktemp("projects") / "my project"
+    assert "32 meshes" in shell("taps3d", "init", folder, "--preset", "tiny", cwd=folder.parent)
+    shell("dvc", "repro", cwd=folder)
+    return folder
+
+
+@pytest.fixture(scope="module")
+def model(project):
+    return TextTo3D.load(project / "data/model")
+
+
+def test_a_second_run_does_nothing(project, shell):
+    assert "Running stage" not in shell("dvc", "repro", cwd=project)
+
+
+def test_captions_open_in_pandas(project):
+    captions = pd.read_parquet(project / "data/captions.parquet")
+    assert list(captions) == ["object_id", "category", "split", "rank", "caption", "noun", "adjectives", "score"]
+    assert captions.object_id.nunique() == 32
+    for _, rows in captions.groupby("object_id"):
+        assert list(rows["rank"]) == list(range(1, 21))
+        assert rows.caption.is_unique
+        assert rows.score.is_monotonic_decreasing
+    best = captions[captions["rank"] == 1].merge(pd.read_parquet(project / "data/truth.parquet"))
+    assert np.mean([color in words for color, words in zip(best.color, best.adjectives, strict=True)]) > 0.7
+
+
+def test_only_training_objects_have_codes(project):
+    objects = pd.read_parquet(project / "data/objects.parquet")
+    assert set(pd.read_parquet(project / "data/codes.parquet").object_id) == set(
+        objects.object_id[objects.split == "train"]
+    )
+
+
+def test_dvc_reads_the_metrics_and_curves(project, shell):
+    metrics = json.loads((project / "reports/metrics.json").read_text())
+    assert set(metrics["all"]["r_precision"]) == {"model", "warm_start", "unconditional", "real"}
+    assert any(set(scores["fid"]) >= {"model", "unconditional", "train"} for scores in metrics["categories"].values())
+    assert "r_precision" in shell("dvc", "metrics", "show", "--json", cwd=project)
+    assert "L_clip and L_img" in shell("dvc", "plots", "show", "--json", cwd=project)
+
+
+def test_training_moves_both_mappers_and_nothing_else(project):
+    backbone, warm, final = (
+        Model.load(project / "data" / name, torch.device("cpu")) for name in ("backbone", "warm_start", "model")
+    )
+    torch.testing.assert_close(final.generator.state_dict(), backbone.generator.state_dict(), rtol=0, atol=0)
+    assert not torch.equal(final.mappers.geometry.last.weight, warm.mappers.geometry.last.weight)
+    assert not torch.equal(final.mappers.texture.last.weight, warm.mappers.texture.last.weight)
+
+
+@pytest.mark.parametrize("warm_steps", [0, 20])
+def test_the_papers_mappers_train_without_held_out_objects(project, clip, tmp_path, warm_steps):
+    data, settings = project / "data", YAML(typ="safe").load(project / "params.yaml")["train"]
+    config = TrainConfig(**settings | {"mapper": "paper", "warm_steps": warm_steps, "pairs": 200})
+    shapes = read_table(data / "codes.parquet")
+    scans, views = (
+        {name: shards[name] for name in shapes.object_id} for shards in (Shards(data / "scans"), Shards(data / "views"))
+    )
+    backbone = Model.load(data / "backbone", torch.device("cpu"))
+    trained = train_model(
+        backbone,
+        shapes,
+        read_table(data / "captions.parquet"),
+        read_table(data / "vocab.parquet"),
+        scans,
+        views,
+        clip,
+        config,
+    )
+    trained.model.save(tmp_path)
+    loaded = TextTo3D(Model.load(tmp_path, torch.device("cpu")), clip)
+    assert loaded.codes(["a car"], [0]).geometry.shape == (1, 16)
+    assert not torch.equal(loaded.model.mappers.texture.layers[0].weight, trained.warm.mappers.texture.layers[0].weight)
+
+
+def test_generate_writes_a_textured_mesh_and_overwrites_nothing(project, shell):
+    shell("taps3d", "generate", "a red car", "--out", "car.glb", cwd=project)
+    mesh = trimesh.load_mesh(project / "car.glb")
+    assert mesh.volume > 0
+    red, green, blue = np.median(trimesh.visual.uv_to_color(mesh.visual.uv, mesh.visual.material.baseColorTexture), 0)[
+        :3
+    ]
+    assert red > 1.3 * max(green, blue)
+    before = (project / "car.glb").read_bytes()
+    assert "car.glb exists" in shell(
+        "taps3d", "generate", "a blue car", "--out", "car.glb", cwd=project, succeeds=False
+    )
+    assert (project / "car.glb").read_bytes() == before
+
+
+def test_count_numbers_its_files_by_seed(project, tmp_path):
+    main(
+        [
+            "generate",
+            "a car",
+            "--model",
+            str(project / "data/model"),
+            "--seed",
+            "3",
+            "--count",
+            "2",
+            "--out",
+            str(tmp_path / "a.obj"),
+        ]
+    )
+    assert {path.name for path in tmp_path.iterdir()} == {
+        f"a-{seed}.{end}" for seed in (3, 4) for end in ("obj", "mtl", "png")
+    }
+
+
+def test_seeds(model):
+    first, again, other = (model.generate("a blue car", seed, texture_size=256).mesh for seed in (0, 0, 1))
+    assert is_one_closed_piece(first.faces)
+    np.testing.assert_array_equal(first.vertices, again.vertices)
+    np.testing.assert_array_equal(first.textures[0], again.textures[0])
+    assert not np.array_equal(first.vertices, other.vertices)
+
+
+@pytest.mark.parametrize(
+    ("prompt", "message"),
+    [(" ", "empty"), ("a very " * 50 + "red car", "at most 75"), ("a cat", "car, chair, motorbike, table")],
+)
+def test_unusable_prompts(model, prompt, message):
+    with pytest.raises(ValueError, match=message):
+        model.generate(prompt)
+
+
+def test_damaged_or_newer_model_folders(project, tmp_path):
+    with pytest.raises(ValueError, match="holds no model"):
+        TextTo3D.load(tmp_path)
+    folder = shutil.copytree(project / "data/model", tmp_path / "model", copy_function=shutil.copyfile)
+    (folder / "model.safetensors").write_bytes(b"cut short")
+    with pytest.raises(ValueError, match="cannot load"):
+        TextTo3D.load(folder)
+    (folder / "model.json").write_text('{"format_version": 99}')
+    with pytest.raises(ValueError, match="upgrade"):
+        TextTo3D.load(folder)
+
+
+def test_init_keeps_out_of_a_used_folder(project):
+    with pytest.raises(SystemExit, match="not empty"):
+        main(["init", str(project)])
+
+
+def test_a_retrieval_param_reruns_only_what_follows(project, shell, tmp_path):
+    copy = shutil.copytree(project, tmp_path / "copy")
+    (copy / "params.yaml").write_text(
+        (copy / "params.yaml").read_text().replace("top_adjectives: 6", "top_adjectives: 5")
+    )
+    log = shell("dvc", "repro", "train", cwd=copy)
+    assert [line.split("'")[1] for line in log.splitlines() if line.startswith("Running stage")] == [
+        "retrieve",
+        "caption",
+        "train",
+    ]

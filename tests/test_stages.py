@@ -1,0 +1,95 @@
+"""dvc.yaml and params.yaml against what the code uses."""
+
+import re
+
+import pytest
+from ruamel.yaml import YAML
+from stages import ROOT, first_arguments, imported_files
+
+from pipeline.stage import params
+from taps3d_core.text.retrieval import RetrieveConfig
+
+STAGES = YAML(typ="safe").load(ROOT / "dvc.yaml")["stages"]
+CORE = sorted((ROOT / "taps3d_core").rglob("*.py"))
+
+
+def outputs(stage):
+    return {
+        item if isinstance(item, str) else next(iter(item)) for item in stage.get("outs", []) + stage.get("metrics", [])
+    }
+
+
+@pytest.mark.parametrize("name", STAGES)
+def test_a_stage_declares_exactly_what_it_uses(name):
+    stage, script = STAGES[name], ROOT / "pipeline" / f"{name}.py"
+    declared = set(stage["deps"]) - {"${prepare.source}"}
+    code = {dep for dep in declared if dep.endswith(".py")}
+    assert stage["cmd"] == f"python -m pipeline.{name}"
+    assert code == imported_files(script)
+    assert (declared - code) | outputs(stage) == first_arguments(script, "Path")
+    assert {key.split(".")[0] for key in stage["params"]} == first_arguments(script, "params")
+    for section, key in (key.split(".") for key in stage["params"] if "." in key):
+        assert re.findall(rf'params\("{section}", \w+\)(\.\w+)?', script.read_text()) == [f".{key}"]
+    for path in code:  # an import inside a function would escape the check above
+        assert not re.search(
+            r"^ +(from|import) (taps3d_core|pipeline)", (ROOT / path).read_text().split("if TYPE_CHECKING")[0], re.M
+        )
+
+
+def test_every_param_section_belongs_to_a_stage():
+    assert set(YAML(typ="safe").load(ROOT / "params.yaml")) == {
+        key.split(".")[0] for stage in STAGES.values() for key in stage["params"]
+    }
+
+
+def test_the_core_reads_no_stage_files_of_its_own():
+    for path in CORE:
+        if path.name != "cli.py":
+            assert not first_arguments(path, "Path"), path
+
+
+def test_true_attributes_reach_only_evaluation():
+    assert {name for name, stage in STAGES.items() if "data/truth.parquet" in stage["deps"]} == {"sample", "evaluate"}
+
+
+def test_imports_run_one_way():
+    layers = {
+        "geometry": 0,
+        "builtin": 1,
+        "sources": 1,
+        "render": 1,
+        "models": 2,
+        "text": 2,
+        "training": 3,
+        "metrics": 3,
+    }
+    for path in CORE:
+        imported = imported_files(path)
+        assert not any(name.startswith("pipeline") for name in imported)
+        assert not re.search(r"^\s*(from|import) dvc", path.read_text(), re.M)
+        if path.parent.name in layers:
+            assert max(layers.get(name.split("/")[1], 0) for name in imported) == layers[path.parent.name], path
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "message"),
+    [
+        ("top_nouns:", "top_nuons:", "retrieve.top_nuons"),
+        ("top_nouns: 3", "top_nouns: 0", "retrieve.top_nouns"),
+        ("top_nouns: 3", "top_nouns: three", "retrieve.top_nouns"),
+    ],
+)
+def test_a_bad_param_is_named(tmp_path, monkeypatch, old, new, message):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "params.yaml").write_text((ROOT / "params.yaml").read_text().replace(old, new))
+    with pytest.raises(ValueError, match=message):
+        params("retrieve", RetrieveConfig)
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
+def test_params_as_windows_saves_them(tmp_path, monkeypatch, encoding):
+    monkeypatch.chdir(ROOT)
+    clean = params("retrieve", RetrieveConfig)
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "params.yaml").write_text((ROOT / "params.yaml").read_text(), encoding, newline="\r\n")
+    assert params("retrieve", RetrieveConfig) == clean

@@ -1,0 +1,133 @@
+import numpy as np
+import open_clip
+import pandas as pd
+import pytest
+import torch
+from PIL import Image
+
+from taps3d_core.builtin.catalog import build
+from taps3d_core.render.camera import SHOWCASE
+from taps3d_core.render.views import render_views
+from taps3d_core.text.captions import candidates
+from taps3d_core.text.clip import Clip, ClipConfig
+from taps3d_core.text.colors import color_words, named_colors, oklab
+from taps3d_core.text.embedding import embed_views
+from taps3d_core.text.phrases import indefinite
+from taps3d_core.text.retrieval import balanced, centered
+from taps3d_core.text.vocabulary import VocabConfig, build_vocabulary
+
+
+def test_the_prefix_tree_gives_open_clips_embeddings(clip):
+    texts = [
+        f"a {color} {noun}" for color in ("red", "dark blue", "red red") for noun in ("car", "car with wheels", "")
+    ]
+    texts += ["", "A RED CAR", "é!", *(f"a chair with {n} legs and a very tall back" for n in range(60))]
+    with torch.no_grad():
+        torch.testing.assert_close(
+            clip.texts(texts), clip.model.encode_text(clip.tokenizer(texts), True), atol=1e-5, rtol=0
+        )
+
+
+def test_images_give_open_clips_embeddings(clip):
+    picture = np.random.default_rng(0).integers(256, size=(224, 224, 3), dtype=np.uint8)
+    reference = open_clip.image_transform(224, is_train=False)(Image.fromarray(picture))[None]
+    ours = clip.images(torch.tensor(picture).permute(2, 0, 1)[None] / 255)
+    torch.testing.assert_close(ours, clip.model.encode_image(reference, True), atol=1e-5, rtol=0)
+
+
+@pytest.mark.parametrize(
+    ("model", "weights", "message"),
+    [("ViT-B-32", "openai", "quickgelu"), ("ViT-B-32", "opnai", "cannot load"), ("ViT-B-32", "", "cannot load")],
+)
+def test_clip_never_runs_with_the_wrong_weights(model, weights, message):
+    with pytest.raises(ValueError, match=message):
+        Clip(ClipConfig(model=model, pretrained=weights), torch.device("cpu"))
+
+
+@pytest.mark.parametrize(
+    "phrase",
+    [
+        "an orange car",
+        "a red armchair",
+        "an suv",
+        "a used van",
+        "an upholstered chair",
+        "an urban bike",
+        "a european car",
+        "a unique desk",
+        "an unusual desk",
+        "an hourglass table",
+        "a one-piece chair",
+        "an ugly stool",
+        "a utility van",
+        "an umbrella",
+    ],
+)
+def test_articles(phrase):
+    assert indefinite(phrase.split()[1:]) == phrase
+
+
+def test_candidates_have_one_or_two_adjectives_in_english_order():
+    words = pd.DataFrame(
+        {
+            "word": ["desk", "oak", "red", "crimson", "oval", "black"],
+            "kind": ["noun", "material", "color", "color", "shape", "support"],
+        }
+    )
+    assert {option.caption for option in candidates(words, ["top", "legs"])} == {
+        *("an oak desk", "a red desk", "a crimson desk", "an oval desk", "a red oak desk", "a crimson oak desk"),
+        *("an oval oak desk", "an oval red desk", "an oval crimson desk", "a desk with a red top and black legs"),
+    }
+
+
+@pytest.mark.parametrize(
+    ("color", "word"),
+    [
+        ((255, 0, 0), "red"),
+        ((0, 0, 128), "blue"),
+        ((139, 69, 19), "brown"),
+        ((30, 30, 30), "black"),
+        ((128, 128, 128), "gray"),
+        ((250, 250, 250), "white"),
+        ((255, 165, 0), "orange"),
+    ],
+)
+def test_css_colours_get_their_basic_term(color, word):
+    assert color_words(np.array(color) / 255, list(named_colors()))[0] == word
+
+
+def test_oklab_gives_the_published_value_for_red():
+    np.testing.assert_allclose(oklab(np.array([1.0, 0, 0])), [0.628, 0.225, 0.126], atol=1e-3)
+
+
+def test_held_out_objects_do_not_move_the_centre():
+    objects = pd.DataFrame({"embedding": list(np.eye(3)), "split": ["train", "train", "test"]})
+    np.testing.assert_array_equal(centered(objects, 1)[:2], centered(objects[:2], 1))
+
+
+def test_balancing_undoes_a_favourite():
+    scores = np.repeat(0.02 * np.eye(2), 5, 0) + np.array([0.03, 0])
+    assert list(balanced(scores, np.ones(10, bool), 0).argmax(1)) == [0] * 10
+    assert list(balanced(scores, np.ones(10, bool), 0.9).argmax(1)) == [0] * 5 + [1] * 5
+
+
+def test_a_vocabulary_for_unnamed_objects(clip):
+    views = np.concatenate(
+        [render_views(build("chair", index, 0)[0].normalized(), [SHOWCASE], 224) for index in range(8)]
+    )
+    objects = pd.DataFrame(
+        {"category": "object", "split": "train", "embedding": list(embed_views(clip, views).numpy())}
+    )
+    vocabulary = build_vocabulary(
+        clip, objects, VocabConfig(adjectives=24, add=["tufted"], ban=["fancy", "red"], nouns={})
+    )
+    kinds = dict(zip(vocabulary.word, vocabulary.kind, strict=True))
+    assert [kinds[word] for word in ("chair", "stool", "blue", "metallic", "circular")] == [
+        "noun",
+        "noun",
+        "color",
+        "material",
+        "shape",
+    ]
+    assert "tufted" in kinds
+    assert not {"fancy", "red", "olithic", "american", "annual"} & set(kinds)

@@ -1,0 +1,132 @@
+import numpy as np
+import pandas as pd
+import pytest
+import torch
+import trimesh
+
+from taps3d_core.builtin.solids import both_sides, box
+from taps3d_core.geometry.mesh import Mesh
+from taps3d_core.metrics.judges import main_color
+from taps3d_core.models.flow import FlowConfig
+from taps3d_core.models.generator import PUBLISHED, Codes
+from taps3d_core.models.mappers import Mappers
+from taps3d_core.models.meshing import textured_mesh
+from taps3d_core.models.palette import texture_code
+from taps3d_core.render.scan import scan
+from taps3d_core.text.colors import BASIC
+from taps3d_core.text.phrases import held_out
+from taps3d_core.training.alignment import render_batch
+from taps3d_core.training.backbone import BackboneConfig, train_backbone
+from taps3d_core.training.pairs import draw_pairs, trainable
+from taps3d_core.training.regions import BODY, SUPPORT, palette, regions
+from taps3d_core.training.targets import TRUNCATION, ScanConfig, Solid, scan_record
+from taps3d_core.training.warm_start import CodeCloud, Examples, fit_flows
+
+FLOW = FlowConfig(width=64, depth=2, steps=16, guidance=1.0)
+SMALL = PUBLISHED.model_copy(
+    update={
+        "geometry_dim": 4,
+        "texture_dim": 8,
+        "widths": [32, 32, 16],
+        "plane_channels": 8,
+        "lattice": 48,
+        "deform": False,
+    }
+)
+SCAN = ScanConfig(samples=8192, min_thickness=0.02, accents=True, seed=0)
+
+
+def scanned(mesh):
+    return scan(mesh, 40_000, np.random.default_rng(0), 160)
+
+
+def table(top, legs):
+    posts = (box((x - 0.03, x + 0.03), (-0.25, 0.21), (0.24, 0.3), np.array(legs)) for x in (-0.2, 0.2))
+    return Mesh.join([box((-0.25, 0.25), (0.2, 0.25), (-0.33, 0.33), np.array(top)), *both_sides(*posts)])
+
+
+@pytest.mark.parametrize("damage", ["none", "inside out", "inner walls"])
+def test_distances_to_a_sphere(ball, damage):
+    flipped, inner = Mesh.painted(ball.vertices, ball.faces[:, ::-1], [0, 0, 0]), ball.transformed(0.9 * np.eye(3))
+    mesh = {"none": ball, "inside out": flipped, "inner walls": Mesh.join([ball, inner])}[damage]
+    points = np.random.default_rng(1).uniform(-0.4, 0.4, (5000, 3))
+    expected = (0.3 - np.linalg.norm(points, axis=1)).clip(-TRUNCATION, TRUNCATION)
+    assert np.quantile(np.abs(Solid(scanned(mesh), 0.02).signed_distance(points) - expected), 0.99) < 0.004
+
+
+def test_a_sheet_is_given_the_least_thickness():
+    sheet = Mesh.painted(np.array([[-0.3, 0, -0.3], [0.3, 0, -0.3], [0, 0, 0.4]]), np.array([[0, 1, 2]]), [0, 0, 0])
+    points = np.array([[0, y, 0] for y in (-0.03, -0.005, 0.005, 0.03)])
+    np.testing.assert_allclose(
+        Solid(scanned(sheet), 0.03).signed_distance(points), [-0.015, 0.01, 0.01, -0.015], atol=0.002
+    )
+
+
+@pytest.mark.parametrize("legs", [[20, 20, 20], [200, 30, 30]])
+def test_legs_are_a_region_whatever_their_paint(legs):
+    surface = scanned(table([200, 30, 30], legs))
+    region, height = regions(surface), surface.points[:, 1]
+    assert (region[height < 0.17] == SUPPORT).all() and (region[height > 0.21] == BODY).all()
+    np.testing.assert_allclose(palette(surface.colors, region)[:, :3] * 255, [[200, 30, 30], legs], atol=1)
+
+
+def test_the_backbone_learns_shapes_repaints_them_and_passes_gradients(ball, device):
+    meshes = {"ball": ball, "egg": ball.transformed(np.diag([1.4, 0.6, 0.6]))}
+    scans = {name: scan_record(name, mesh.to_arrays(), SCAN) for name, mesh in meshes.items()}
+    objects = pd.DataFrame({"object_id": [*meshes, "unread"], "category": "thing", "split": ["train", "train", "test"]})
+    config = BackboneConfig(
+        generator=SMALL, steps=300, batch=2, rate=0.08, code_noise=0.1, stretch=0.0, prior=FLOW, prior_steps=2, seed=0
+    )
+    backbone = train_backbone(objects, scans, config, device)
+    generator, blue = backbone.model.generator, texture_code(np.array([[[0.1, 0.2, 0.9, 0]] * 2]))
+    for code, real in zip(backbone.shapes.code, meshes.values(), strict=True):
+        codes = Codes(*(torch.tensor(x, device=device, requires_grad=True) for x in (code[None], blue)))
+        mesh = textured_mesh(generator, codes, 128)
+        np.testing.assert_allclose(mesh.bounds, real.bounds, atol=0.04)
+        assert trimesh.Trimesh(mesh.vertices, mesh.faces).volume == pytest.approx(
+            trimesh.Trimesh(real.vertices, real.faces).volume, rel=0.15
+        )
+        assert main_color(scanned(mesh).colors) == "blue"
+    image = render_batch(generator, codes, np.zeros((1, 2)), 64)
+    assert torch.autograd.grad(image[:, 3].sum(), codes.geometry, retain_graph=True)[0].abs().sum() > 1
+    assert torch.autograd.grad(image[:, 2].sum(), codes.texture)[0][0, 2] > 0
+
+
+def test_a_flow_follows_its_text_and_keeps_both_modes(device):
+    torch.manual_seed(0)
+    texts = torch.eye(2, device=device).repeat(2, 1)
+    geometry = torch.tensor([[2.0, 2, 0, 0], [-2, 2, 0, 0], [2, -2, 0, 0], [-2, -2, 0, 0]], device=device)
+    mappers = Mappers(SMALL, 2, FLOW).to(device)
+    cloud = CodeCloud(
+        pd.DataFrame({"category": "thing", "code": list(geometry.cpu().numpy()), "stretches": False}), 0, device
+    )
+    fit_flows(
+        mappers, cloud, Examples(torch.arange(4, device=device), geometry.repeat(1, 2), texts, texts), 400, "test"
+    )
+    codes = mappers(mappers.noise(range(200)), texts[[0] * 200]).geometry
+    assert (codes[:, 0] - 2).abs().mean() < 0.15
+    assert ((codes[:, 1].abs() - 2).abs() < 0.4).float().mean() > 0.9
+    assert 0.35 < (codes[:, 1] > 0).float().mean() < 0.65
+
+
+def test_pairs_keep_out_reserved_words_and_paint_what_they_say():
+    rows = [
+        (name, "table", split, f"a {color} table", "table", [color], 0.1)
+        for name, split in (("a", "train"), ("b", "test"))
+        for color in BASIC
+    ]
+    captions = trainable(
+        pd.DataFrame(rows, columns=["object_id", "category", "split", "caption", "noun", "adjectives", "score"])
+    )
+    scans = {"a": scan_record("a", table([20, 20, 200], [20, 20, 20]).to_arrays(), SCAN)}
+    pairs = draw_pairs(captions, set(), scans, 3000, np.random.default_rng(0))
+    reserved = [color for color in BASIC if held_out([color], "table")]
+    assert reserved
+    for pair in pairs:
+        assert not any(f"a {color} table" in pair.text for color in BASIC if held_out([color], "table"))
+        assert pair.colorless in ("a table", "a table on legs")
+    green_legs = [
+        pair.palette[SUPPORT, :3] for pair in pairs if pair.text.endswith(("and green legs", "with green legs"))
+    ]
+    assert len(green_legs) > 3
+    assert main_color(np.stack(green_legs)) == "green"
