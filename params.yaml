@@ -48,8 +48,9 @@ retrieve:
 
 caption:
   per_object: 20
-  centering: 0.5 # as in retrieve, for whole captions
-  noun_weight: 4.0 # weight of the noun's own score in a caption's; the paper has 0
+  centering: 0.8 # as in retrieve, for whole captions
+  noun_weight: 8.0 # weight of the noun's own score in a caption's; the paper has 0
+  color_bonus: 0.015 # added to the score of a caption that names the main colour; the paper has 0
   parts: # what to call a category's body and support; any other category has a body and a base
     car: [body, wheels]
     chair: [seat, legs]
@@ -66,7 +67,8 @@ backbone:
     cube: 0.96
     lattice: 128 # meshing resolution; triangles grow with its square
     deform: false # fixed: only adversarially trained generators move their lattice
-  steps: 3600 # the largest cost of a run; more gives sharper shapes
+    positions: true # learned images in each block, which GET3D lacks; they sharpen thin parts
+  steps: 3400 # the largest cost of a run; more gives sharper shapes
   batch: 16
   rate: 0.08
   code_noise: 0.1 # more gives a smoother code space and softer detail
@@ -79,11 +81,11 @@ train:
   mapper: flow # or paper: the one-pass networks of its appendix B
   flow: {width: 256, depth: 3, steps: 16, guidance: 1.5} # more guidance follows the prompt closer, with less variety
   pairs: 30000 # (text, code) pairs for the warm start
-  warm_steps: 2500 # the paper has 0
-  blend: 0.5 # how far a code may move towards a like shape's; 0 gives copies of the training shapes
+  warm_steps: 2200 # the paper has 0
+  blend: 0.8 # how far a code may move towards a like shape's; 0 gives copies of the training shapes
   distil_steps: 1000 # for mapper paper only
   align: # L_clip + L_img
-    steps: 60
+    steps: 50
     batch: 8
     geometry_rate: 0.00001
     texture_rate: 0.00005
@@ -96,7 +98,7 @@ train:
 sample:
   split: test # tune on val
   per_category: 100 # shapes from unseen captions, for each model compared
-  probes: 60 # prompts a category that test colour and sub-type, and as many that test two colours
+  probes: 50 # prompts a category that test colour and sub-type, and as many that test two colours
   seed: 0
 
 evaluate:

@@ -58,9 +58,8 @@ def main() -> None:
             shapes.category.iloc[nearest],
             [main_color(look(prompt, seed)["colors"]) for seed in range(4)],
         )
-        print(
-            f"{prompt:32} accepted {model.knows([prompt])[0]}, category {sum(categories == category)}/4, colour {colors.count(color)}/4"
-        )
+        right = f"category {sum(categories == category)}/4, colour {colors.count(color)}/4"
+        print(f"{prompt:32} accepted {model.knows([prompt])[0]}, {right}")
     print(
         "foreign prompts accepted:",
         [prompt for prompt, known in zip(FOREIGN, model.knows(FOREIGN), strict=True) if known],
@@ -75,9 +74,7 @@ def main() -> None:
         ).clouds
         moves.append((chamfer(red, blue), chamfer(red, other)))
     for name, column in zip(("colour", "seed"), np.transpose(moves), strict=True):
-        print(
-            f"Chamfer distance with another {name}: median {np.median(column):.4f}, 90th percentile {np.quantile(column, 0.9):.4f}"
-        )
+        print(f"Chamfer distance with another {name}, median and 90th percentile: {np.quantile(column, [0.5, 0.9])}")
 
     start = time.perf_counter()
     for seed, noun in enumerate(NOUNS):

@@ -31,6 +31,7 @@ SMALL = PUBLISHED.model_copy(
         "plane_channels": 8,
         "lattice": 48,
         "deform": False,
+        "positions": True,
     }
 )
 SCAN = ScanConfig(samples=8192, min_thickness=0.02, accents=True, seed=0)

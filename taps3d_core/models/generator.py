@@ -26,6 +26,7 @@ class GeneratorConfig(Config):
     cube: PositiveFloat  # side of the volume that the planes span
     lattice: int = Field(ge=8)
     deform: bool
+    positions: bool
 
 
 PUBLISHED = GeneratorConfig(
@@ -37,6 +38,7 @@ PUBLISHED = GeneratorConfig(
     cube=1.0,
     lattice=90,
     deform=True,
+    positions=False,
 )
 
 
@@ -68,7 +70,7 @@ class Block(nn.Module):
         if level == 0:
             self.const = nn.Parameter(torch.randn(width, 4, 4))
         else:
-            self.conv0 = ModulatedConv(config.widths[level - 1], width, w_dim, resolution, up=True)
+            self.conv0 = ModulatedConv(config.widths[level - 1], width, w_dim, resolution, True, config.positions)
         self.conv1 = ModulatedConv(width, width, w_dim, resolution)
         self.togeo = Projection(width, 3 * config.plane_channels, w_dim)
         self.totex = Projection(width, 3 * config.plane_channels, config.texture_dim)

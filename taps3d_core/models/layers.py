@@ -30,6 +30,14 @@ def _blur_kernel(x: Tensor) -> Tensor:
     return torch.outer(taps, taps).repeat(x.shape[1], 1, 1, 1)
 
 
+def waves(channels: int, size: int) -> Tensor:
+    """Plane waves [1, size, size, channels] of the frequencies that this size adds, mostly along rows or columns."""
+    texels = torch.stack(torch.meshgrid([torch.arange(size)] * 2, indexing="ij"), -1).float()
+    angle = torch.arange(channels) % 2 * math.pi / 2 + (torch.rand(channels) < 0.25) * torch.rand(channels) * math.pi
+    frequency = (0.4 + 1.2 * torch.rand(channels)) * torch.stack([angle.cos(), angle.sin()])
+    return 0.5 * torch.sin(texels @ frequency + 2 * math.pi * torch.rand(channels))[None]
+
+
 class Dense(nn.Module):
     """A linear layer with an equalised learning rate."""
 
@@ -84,13 +92,19 @@ class Projection(Modulated):
 
 
 class ModulatedConv(Modulated):
-    """A 3 x 3 layer at `resolution`, which it reaches by doubling its input if `up`."""
+    """A 3 x 3 layer at `resolution`, which it reaches by doubling its input if `up`.
+
+    With `positions`, which GET3D lacks, it adds a learned image: a small network then places thin parts much sooner.
+    """
 
     noise_const: Tensor
 
-    def __init__(self, inputs: int, outputs: int, w_dim: int, resolution: int, up: bool = False) -> None:
+    def __init__(
+        self, inputs: int, outputs: int, w_dim: int, resolution: int, up: bool = False, positions: bool = False
+    ) -> None:
         super().__init__(inputs, outputs, w_dim, 3, 3)
         self.up = up
+        self.position = nn.Parameter(waves(outputs, resolution)) if positions else None
         self.noise_strength = nn.Parameter(torch.zeros([]))
         self.register_buffer("noise_const", torch.randn(resolution, resolution))
 
@@ -103,6 +117,8 @@ class ModulatedConv(Modulated):
         else:
             x = F.conv2d(x, self.weight, padding=1)
         shift = (self.noise_strength * self.noise_const[None, :, :, None] + self.bias).permute(0, 3, 1, 2)
+        if self.position is not None:
+            shift = shift + self.position.permute(0, 3, 1, 2)
         x = torch.addcmul(
             (GAIN * shift).to(x.dtype), x, (GAIN * self.demodulation(style)).to(x.dtype)[:, :, None, None]
         )

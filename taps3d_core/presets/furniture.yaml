@@ -19,6 +19,7 @@ retrieve:
   neighbors: 0.0
   balance: 0.5
 caption:
+  noun_weight: 2.0
   parts:
     chair: [seat, legs]
     sofa: [seat, legs]
@@ -30,6 +31,7 @@ train:
   blend: 0.0
 sample:
   per_category: 134
+  probes: 70
 report:
   prompts:
     - a blue sofa

@@ -13,7 +13,9 @@ CREASE_COSINE = np.cos(np.radians(40))
 
 def brightness(normals: np.ndarray) -> np.ndarray:
     """The factor [...] on the colour of a surface with unit normals [..., 3]: ambient plus Lambert."""
-    return AMBIENT + np.maximum(normals @ LIGHTS.T, 0).sum(-1)
+    return AMBIENT + (np.maximum(normals.reshape(-1, 3) @ LIGHTS.T, 0) @ np.ones(len(LIGHTS), np.float32)).reshape(
+        normals.shape[:-1]
+    )
 
 
 def corner_normals(mesh: Mesh) -> np.ndarray:

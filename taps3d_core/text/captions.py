@@ -20,6 +20,7 @@ class CaptionConfig(Config):
     per_object: PositiveInt
     centering: float = Field(ge=0, le=1)
     noun_weight: NonNegativeFloat
+    color_bonus: NonNegativeFloat
     parts: dict[str, Annotated[list[str], Field(min_length=2, max_length=2)]]
 
 
@@ -46,6 +47,20 @@ def candidates(words: pd.DataFrame, parts: list[str]) -> list[Candidate]:
     return found
 
 
+def bonuses(found: list[Candidate], words: pd.DataFrame, config: CaptionConfig) -> np.ndarray:
+    """What retrieval knows better than one CLIP score does: which noun suits the shape, and the mesh's own colour."""
+    nouns, color = (
+        words[words.kind == "noun"].set_index("word").score.to_dict(),
+        set(words.word[words.kind == "color"][:1]),
+    )
+    return np.array(
+        [
+            config.noun_weight * nouns[noun] + config.color_bonus * bool(color & set(adjectives))
+            for _, noun, adjectives in found
+        ]
+    )
+
+
 def rerank(clip: Clip, objects: pd.DataFrame, words: pd.DataFrame, config: CaptionConfig) -> pd.DataFrame:
     """The caption table: each object's best candidates, from rank 1, given objects with their `embedding`."""
     by_object, rows = dict(iter(words.groupby("object_id"))), []
@@ -56,9 +71,7 @@ def rerank(clip: Clip, objects: pd.DataFrame, words: pd.DataFrame, config: Capti
         texts = clip.texts(list(index)).cpu().numpy()
         for item, found, image in zip(group.itertuples(), options, centered(group, config.centering), strict=True):
             scores = texts[[index[option.caption] for option in found]] @ image
-            retrieved = by_object[item.object_id]
-            nouns = retrieved[retrieved.kind == "noun"].set_index("word").score.to_dict()
-            scores += config.noun_weight * np.array([nouns[option.noun] for option in found])
+            scores += bonuses(found, by_object[item.object_id], config)
             for rank, best in enumerate(np.argsort(-scores, kind="stable")[: config.per_object], 1):
                 rows.append((item.object_id, category, item.split, rank, *found[best], scores[best]))
     return pd.DataFrame(rows, columns=COLUMNS)

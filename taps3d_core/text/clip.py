@@ -1,7 +1,6 @@
 """A frozen CLIP model: unit-length embeddings of text and pictures."""
 
 from collections.abc import Iterator, Sequence
-from os.path import commonprefix
 
 import numpy as np
 import open_clip
@@ -89,7 +88,8 @@ def _prefix_trees(sequences: Iterator[tuple[int, ...]]) -> Iterator[tuple[list[i
         if len(tokens) + len(sequence) > TREE_NODES:
             yield tokens, paths
             tokens, paths = [], []
-        shared = paths[-1][: len(commonprefix([previous, sequence]))] if paths else []
+        common = next((n for n, (a, b) in enumerate(zip(previous, sequence, strict=False)) if a != b), len(previous))
+        shared = paths[-1][:common] if paths else []
         paths.append(shared + list(range(len(tokens), len(tokens) + len(sequence) - len(shared))))
         tokens += sequence[len(shared) :]
         previous = sequence

@@ -1,6 +1,6 @@
 """The words that captions are made of (Sec. 3.3, step 1)."""
 
-from importlib.metadata import distribution
+from importlib.resources import files
 
 import numpy as np
 import pandas as pd
@@ -40,7 +40,7 @@ class VocabConfig(Config):
 
 def tagged_tokens(clip: Clip) -> dict[str, str | None]:
     """The part of speech of each whole word among CLIP's tokens. TextBlob's lexicon spares NLTK a download."""
-    lexicon = distribution("textblob").locate_file("textblob/en/en-lexicon.txt").read_bytes().decode()
+    lexicon = (files("textblob") / "en" / "en-lexicon.txt").read_text("utf-8")
     entries = (line.split() for line in lexicon.splitlines() if not line.startswith(";;;"))
     tagger = UnigramTagger(model={entry[0]: entry[1] for entry in entries if len(entry) > 1})
     words = [token.removesuffix("</w>") for token in clip.tokenizer.encoder if token.endswith("</w>")]

@@ -20,11 +20,11 @@ from taps3d_core.models.palette import TEXTURE_DIM, texture_code
 from taps3d_core.models.store import Model, ModelCard
 from taps3d_core.tables import Arrays
 from taps3d_core.training.optimization import Descent
-from taps3d_core.training.regions import MAX_CONTRAST, painted
+from taps3d_core.training.regions import MAX_CONTRAST, grain, painted
 from taps3d_core.training.targets import TRUNCATION
 from taps3d_core.training.warm_start import CodeCloud, Examples, fit_flows
 
-LOST_MATTER = 14
+LOST_MATTER = 11
 QUERIES, COLOR_POINTS = 2048, 768  # a shape, a step
 
 
@@ -74,6 +74,19 @@ def initial_codes(scans: Sequence[Arrays], dim: int) -> Tensor:
     return F.pad(codes / codes.square().mean().sqrt().clamp(min=1e-6), (0, dim - codes.shape[1]))
 
 
+@torch.no_grad()
+def initialize(generator: Generator) -> None:
+    """Begin with gentle styles and faint planes, and with the grain in two channels of the finest learned image."""
+    for name, weight in generator.named_parameters():
+        if name.endswith("affine.weight"):
+            weight *= 0.5
+        elif name.endswith(("togeo.weight", "totex.weight")):
+            weight *= 0.1
+    for image in [weight for name, weight in generator.named_parameters() if name.endswith("position")][-1:]:
+        texels = ((np.arange(image.shape[1]) + 0.5) / image.shape[1] - 0.5) * generator.config.cube
+        image[0, :, :, :2] = torch.tensor(grain(texels, texels[:, None])[..., None] * [0.5, -0.5])
+
+
 def random_palette(own: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     """A palette [2, 4] with most rows replaced by random paints, some of them gray and some grainy."""
     palette = own.copy()
@@ -109,11 +122,7 @@ def fit_generator(
     """Fit the generator, and return the shapes' codes and the curves. Any stretches take three further entries."""
     rng = np.random.default_rng(config.seed)
     codes = initial_codes(scans, config.generator.geometry_dim - 3 * bool(config.stretch)).to(device).requires_grad_()
-    with torch.no_grad():  # gentle styles and faint planes to begin with
-        for name, weight in generator.named_parameters():
-            weight.mul_(
-                0.5 if name.endswith("affine.weight") else 0.1 if name.endswith(("togeo.weight", "totex.weight")) else 1
-            )
+    initialize(generator)
     hidden = [layer.weight for layer in generator.modules() if isinstance(layer, ModulatedConv)]
     descent = Descent(generator, hidden, (config.rate, config.rate / 5), config.steps, "backbone")
     descent.add(codes, 0.005)

@@ -93,7 +93,7 @@ def draw_pairs(
             words, palette = [word for word in donor.adjectives if word in materials], palettes[donor.object_id]
             text = caption(words, noun)
         else:  # in one new colour, or two
-            two = style > 0.68 and share[SUPPORT] > 0.01
+            two = bool(style > 0.68 and share[SUPPORT] > 0.01)
             colors, paints = zip(*(random_color(rng) for _ in range(1 + two)), strict=True)
             # A support keeps its own paint only where it has one, and is small enough to leave the word true.
             alike = np.linalg.norm(palette[BODY, :3] - palette[SUPPORT, :3]) < 0.05

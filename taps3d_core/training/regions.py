@@ -58,10 +58,11 @@ def palette(colors: np.ndarray, region: np.ndarray) -> np.ndarray:
     return np.array(rows, np.float32)
 
 
-def painted(points: np.ndarray, paint: np.ndarray) -> np.ndarray:
-    """The colours [N, 3] that a palette row [4] gives points [N, 3].
+def grain(x: np.ndarray, y: np.ndarray) -> np.ndarray:
+    """Real textures are finer than the planes' texels, so their contrast is drawn as this one coarse pattern."""
+    return 2 * np.sin(85 * (x + y) + np.sin(31 * (x + y)))
 
-    Real textures are finer than the planes' texels, so their contrast is drawn as one coarse grain for all shapes.
-    """
-    grain = np.sqrt(2) * np.sin(85 * (points[:, :1] + points[:, 1:2]) + np.sin(9 * points[:, 2:]))
-    return paint[:3] * (1 + paint[3] * grain / max(paint[:3] @ LUMA, 0.25))
+
+def painted(points: np.ndarray, paint: np.ndarray) -> np.ndarray:
+    """The colours [N, 3] that a palette row [4] gives points [N, 3]."""
+    return paint[:3] * (1 + paint[3] * grain(points[:, :1], points[:, 1:2]) / max(paint[:3] @ LUMA, 0.25))

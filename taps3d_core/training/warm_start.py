@@ -15,7 +15,6 @@ from taps3d_core.models.mappers import Mappers, Noise
 from taps3d_core.training.optimization import Descent
 
 BATCH, NEIGHBOURS = 256, 4
-X: dict = {}
 NO_TEXT = 0.1  # share of steps without the text, which guidance needs
 
 
@@ -29,7 +28,7 @@ class CodeCloud:
         distances = torch.cdist(self.codes, self.codes).masked_fill(category[:, None] != category, torch.inf)
         nearest, rows = distances.topk(min(NEIGHBOURS + 1, len(shapes)), largest=False)
         # A shape unlike any other is its own neighbour.
-        close = nearest < X.get("close", 1.5) * nearest[:, -1].median()
+        close = nearest < 1.5 * nearest[:, -1].median()
         self.neighbours = torch.where(close, rows, rows[:, :1])
 
     def draw(self, shapes: Tensor) -> Tensor:
