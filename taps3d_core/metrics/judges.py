@@ -72,6 +72,7 @@ def stands(vertices: np.ndarray, points: np.ndarray) -> bool:
     bottom, top = vertices[:, 1].min(), vertices[:, 1].max()
     feet = vertices[vertices[:, 1] < bottom + FLOOR][:, [0, 2]]
     footprint = ConvexHull((feet[:, None] + 0.004 * np.array([[1, 0], [-1, 0], [0, 1], [0, -1]])).reshape(-1, 2))
-    middle = footprint.points[footprint.vertices].mean(0)
-    leaning = middle + (points[:, [0, 2]].mean(0) - middle) / 0.8
-    return bool(abs(bottom + top) < 0.06 and (footprint.equations @ [*leaning, 1] < 0).all())
+    inward, offset = -footprint.equations[:, :2], -footprint.equations[:, 2]
+    width = np.ptp(footprint.points[footprint.vertices] @ inward.T, axis=0).min()
+    margin = (inward @ points[:, [0, 2]].mean(0) + offset).min()
+    return bool(abs(bottom + top) < 0.06 and margin > 0.18 * width)

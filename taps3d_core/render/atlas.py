@@ -13,6 +13,7 @@ from scipy.sparse.csgraph import connected_components
 from taps3d_core.geometry.mesh import area_vectors, unit, vertex_normals
 from taps3d_core.render.raster import interpolate, rasterize
 
+MAX_CUTS = 12
 PADDING = 2  # texels around each chart
 PLANES = np.array([[1, 2], [2, 0], [0, 1]])
 
@@ -49,7 +50,7 @@ def unwrap(vertices: np.ndarray, faces: np.ndarray, size: int) -> Atlas:
     neighbours, layer = face_neighbours(faces), direction.copy()
     corners = np.arange(faces.size, dtype=np.int32).reshape(-1, 3)
     positions = vertices[faces.ravel()]
-    while True:
+    for _ in range(MAX_CUTS):
         chart = components(neighbours[layer[neighbours[:, 0]] == layer[neighbours[:, 1]]], len(faces))
         xy, texel_size = _pack(flat, chart, size)
         clip = np.concatenate([xy.reshape(-1, 2) * 2 / size - 1, np.broadcast_to([0, 1], (faces.size, 2))], 1)
@@ -59,11 +60,15 @@ def unwrap(vertices: np.ndarray, faces: np.ndarray, size: int) -> Atlas:
         texels = np.full(size * size, -1, np.int32)
         texels[at] = len(seen.pixel) + np.arange(len(faces))  # a chart may be too small to cover any texel's centre
         texels[seen.pixel] = np.arange(len(seen.pixel))
-        # A patch that winds over itself, like a spiral stair, shows the wrong point. Its hidden faces get a new chart.
-        hidden = np.linalg.norm(points[texels[at]] - centres, axis=1) > 6 * texel_size
+        # A patch that winds over itself, like a spiral stair, shows the wrong point. It is cut in two by height.
+        hidden = np.abs(points[texels[at]] - centres)[np.arange(len(faces)), direction % 3] > 6 * texel_size
+        hidden &= np.bincount(chart)[chart] > 1
         if not hidden.any():
             break
-        layer[hidden] += layer.max() + 1
+        for tangled in np.unique(chart[hidden]):
+            members = np.flatnonzero(chart == tangled)
+            height = centres[members, direction[members] % 3]
+            layer[members[height > (height.min() + height.max()) / 2]] = layer.max() + 1
     image = texels.reshape(size, size)
     nearest = distance_transform_cdt(image < 0, "taxicab", return_distances=False, return_indices=True)
     return Atlas(np.stack([xy[..., 0], size - xy[..., 1]], -1) / size, points, image[nearest[0], nearest[1]])

@@ -12,17 +12,13 @@ from taps3d_core.seeds import stable_hash
 KINDS = ("style", "shape", "color", "material")  # the order of English adjectives
 HELD_OUT = 10  # one pair of words in this many
 # The first sound is not always the first letter's: a silent h, a spelt-out initialism, and "use", "unique" and "one".
-VOWEL_SOUND = re.compile(
-    r"h(our|onest|onor|eir)|(suv|mpv|lcd|rv)\b|8|(?!u[bfklnrstv][aeiou]|eu|ew|one\b|once)[aeiou]|un[aei]"
-)
-USE_SOUND = re.compile(r"uni(?![mn])")
+VOWEL_SOUND = re.compile(r"h(our|on[eo]|eir)|(suv|mpv|lcd|rv)\b|8|(?!u[bfklrstv][aeiou]|uni[^mn]|e[uw]|one\b)[aeiou]")
 
 
 def indefinite(words: Sequence[str]) -> str:
     """The words after "a" or "an"."""
     phrase = " ".join(words)
-    vowel = VOWEL_SOUND.match(phrase.lower()) and not USE_SOUND.match(phrase.lower())
-    return f"{'an' if vowel else 'a'} {phrase}"
+    return f"{'an' if VOWEL_SOUND.match(phrase.lower()) else 'a'} {phrase}"
 
 
 def caption(adjectives: Sequence[str], noun: str) -> str:

@@ -71,7 +71,7 @@ def fit_flows(mappers: Mappers, cloud: CodeCloud, examples: Examples, steps: int
         for weight in mappers.parameters()
         if weight.ndim == 2 and len(weight.T) >= len(weight) == geometry.config.width
     ]
-    descent, device = Descent(mappers, hidden, (0.004, 0.002), steps, label), examples.texts.device
+    descent, device = Descent(mappers, hidden, (0.01, 0.008), steps, label), examples.texts.device
     for _ in descent:
         rows = torch.randint(len(examples.texts), [BATCH], device=device)
         shape, text = cloud.draw(examples.shapes[rows]), examples.texts[rows]
