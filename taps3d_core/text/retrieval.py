@@ -55,6 +55,21 @@ def without_color(objects: pd.DataFrame, embeddings: np.ndarray) -> np.ndarray:
     return embeddings - features @ np.linalg.solve(ridge, features[train].T @ embeddings[train])
 
 
+def clear_materials(objects: pd.DataFrame, scores: np.ndarray) -> np.ndarray:
+    """Scores [N, materials], or NaN where the word should not be used.
+
+    Most objects show no material, so each goes only to the clearest cases. If those mostly share a colour, as wooden
+    ones do, the rest go too: a green table with wooden legs is not a wooden table.
+    """
+    colors, train = oklab(np.stack(objects.palette)[:, 0, :3]), (objects.split == "train").to_numpy()
+    clear = scores >= np.quantile(scores[train], 1 - MATERIAL_SHARE, axis=0)
+    for cases in clear.T:
+        typical = np.linalg.norm((colors - np.median(colors[cases & train], 0)) * [0.4, 1, 1], axis=1) < 0.07
+        if typical[cases & train].mean() >= 0.5:
+            cases &= typical
+    return np.where(clear, scores, np.nan)
+
+
 def embed_nouns(clip: Clip, nouns: list[str]) -> np.ndarray:
     """[N, D], each the mean over a few ways to describe a rendering."""
     texts = clip.texts([frame.format(caption([], noun)) for noun in nouns for frame in FRAMES])
@@ -110,11 +125,7 @@ def _retrieve(clip: Clip, group: pd.DataFrame, vocabulary: pd.DataFrame, config:
     texts = clip.texts([caption([word], category) for word in kinds]).cpu().numpy()
     table, materials = plain @ texts.T, (adjectives.kind == "material").to_numpy()
     if config.check_colors and train.any():
-        # Colour is evidence of material. Most objects show none, so a material goes only to the clearest cases.
-        evidence = embeddings @ texts[materials].T
-        table[:, materials] = np.where(
-            evidence >= np.quantile(evidence[train], 1 - MATERIAL_SHARE, axis=0), evidence, np.nan
-        )
+        table[:, materials] = clear_materials(group, embeddings @ texts[materials].T)
     for object_id, palette, noun_row, row in zip(group.object_id, group.palette, noun_table, table, strict=True):
         noun_scores, scores = pd.Series(noun_row, nouns), pd.Series(row, list(kinds))
         body, support = (color_words(part[:3], colors) if config.check_colors else None for part in palette)
