@@ -427,6 +427,8 @@ stages:
       - taps3d_core/geometry/mesh.py
       - taps3d_core/geometry/tets.py
       - taps3d_core/inference.py
+      - taps3d_core/metrics/__init__.py
+      - taps3d_core/metrics/r_precision.py
       - taps3d_core/models/__init__.py
       - taps3d_core/models/flow.py
       - taps3d_core/models/generator.py

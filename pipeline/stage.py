@@ -28,6 +28,7 @@ def params(section: str, kind: type[C]) -> C:
 def run(main: Callable[[], None]) -> None:
     """Run a stage and record its seconds. Bad input ends it with a message rather than a traceback."""
     start = time.perf_counter()
+    TIMINGS.parent.mkdir(exist_ok=True)
     try:
         main()
     except (ValueError, OSError) as error:
@@ -35,5 +36,4 @@ def run(main: Callable[[], None]) -> None:
             raise
         sys.exit(f"error: {error}")
     timings = json.loads(TIMINGS.read_bytes()) if TIMINGS.exists() else {}
-    TIMINGS.parent.mkdir(exist_ok=True)
     TIMINGS.write_text(json.dumps(timings | {Path(sys.argv[0]).stem: round(time.perf_counter() - start, 1)}, indent=2))

@@ -15,6 +15,15 @@ PACKAGE = Path(__file__).parent
 # A wheel carries the pipeline inside the package. In a checkout, it lies beside it.
 TEMPLATE = PACKAGE / "template" if (PACKAGE / "template").is_dir() else PACKAGE.parent
 PRESETS = {path.stem: path for path in sorted((PACKAGE / "presets").glob("*.yaml"))}
+# The defaults suit the built-in collection, whose shapes are many, alike enough to blend, and evenly spread over nouns.
+OWN_MESHES = {
+    "vocab": {"nouns": {}},
+    "retrieve": {"balance": 0.5},
+    "caption": {"noun_weight": 2.0},
+    "backbone": {"stretch": 0.09},
+    "train": {"blend": 0.0},
+    "report": {"prompts": []},
+}
 LITTER = shutil.ignore_patterns("__pycache__", "template")
 
 
@@ -40,16 +49,8 @@ def init_project(folder: Path, meshes: Path | None = None, preset: str | None = 
     yaml.width = 120
     yaml.indent(mapping=2, sequence=4, offset=2)
     params = yaml.load(TEMPLATE / "params.yaml")
-    if meshes is not None:  # what is said of the built-in categories does not hold for these
-        overlay(
-            params,
-            {
-                "vocab": {"nouns": {}},
-                "report": {"prompts": []},
-                "backbone": {"stretch": 0.09},
-                "retrieve": {"balance": 0.5},
-            },
-        )
+    if meshes is not None:
+        overlay(params, OWN_MESHES)
     if preset is not None:
         overlay(params, yaml.load(PRESETS[preset]))
     if meshes is not None:

@@ -10,6 +10,7 @@ from tqdm import tqdm
 
 from taps3d_core.config import Config
 from taps3d_core.inference import TextTo3D
+from taps3d_core.metrics.r_precision import RIVALS
 from taps3d_core.models.meshing import EmptyShapeError
 from taps3d_core.render.camera import SHOWCASE
 from taps3d_core.render.sheets import contact_sheet
@@ -78,6 +79,11 @@ def summary(metrics: dict[str, Any]) -> str:
             for category, figures in found
         ]
     notes = [f"Split: {metrics['split']}. Empty shapes: {metrics['empty_shapes']}."]
+    notes += [
+        f"R-Precision has only {count} rivals for {name}."
+        for name, count in metrics["rivals"].items()
+        if count < RIVALS
+    ]
     notes += [f"Network for {measure}: {network}." for measure, network in metrics["networks"].items()]
     notes += [f"Best caption has the true {name}: {cell(figure)}." for name, figure in metrics["captions"].items()]
     return "\n".join([*(f"| {' | '.join(row)} |" for row in rows), "", *(f"- {note}" for note in notes), ""])

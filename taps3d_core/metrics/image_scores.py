@@ -44,6 +44,12 @@ def _resized(view: np.ndarray) -> np.ndarray:
     return np.asarray(Image.fromarray(view).resize((VIEW_SIZE, VIEW_SIZE)))
 
 
+def unseen_captions(captions: pd.DataFrame, category: str) -> pd.Index:
+    """A category's distinct captions that training never sees: the rivals of R-Precision."""
+    own = captions[captions.category == category]
+    return pd.Index(own.caption[held_out_rows(own)].unique())
+
+
 def retrieval_hits(
     table: pd.DataFrame, samples: Shards, views: Shards, captions: pd.DataFrame, scorer: Clip, seed: int
 ) -> pd.Series:
@@ -52,10 +58,9 @@ def retrieval_hits(
         images = view_features(
             table, samples, views, lambda batch: embed_views(scorer, batch).cpu().numpy(), 1, "R-Precision"
         )
-    unseen = captions[held_out_rows(captions)]
     found = []
     for category, rows in table.groupby("category"):
-        pool = pd.Index(unseen.caption[unseen.category == category].unique())
+        pool = unseen_captions(captions, str(category))
         texts = scorer.texts(list(pool)).cpu().numpy()
         for _, group in rows.groupby("variant"):  # the same rivals for each variant
             own = pool.get_indexer(pd.Index(group.prompt))

@@ -10,9 +10,9 @@ from pydantic import NonNegativeInt, PositiveInt
 from taps3d_core.config import Config
 from taps3d_core.metrics.frechet import frechet_distance
 from taps3d_core.metrics.geometry_scores import judge_shapes
-from taps3d_core.metrics.image_scores import retrieval_hits, view_features
+from taps3d_core.metrics.image_scores import retrieval_hits, unseen_captions, view_features
 from taps3d_core.metrics.inception import Inception
-from taps3d_core.metrics.r_precision import r_precision
+from taps3d_core.metrics.r_precision import RIVALS, r_precision
 from taps3d_core.seeds import rng_for
 from taps3d_core.tables import Shards
 from taps3d_core.text.clip import Clip, ClipConfig
@@ -152,16 +152,19 @@ def scorecard(
         }
         return {"r_precision": retrieval, **obedience(rows), "novelty": novelty(rows)}
 
-    card: dict[str, Any] = {
+    return {
         "split": samples.split.iloc[0],
         "networks": {
             "fid": f"timm {config.inception}",
             "fpd": "a PointNet trained by this pipeline on its train split",
             "r_precision": str(config.scorer),
         },
+        "rivals": {
+            name: min(len(unseen_captions(captions, name)) - 1, RIVALS)
+            for name in sorted(set(samples.category[samples.kind == "caption"]))
+        },
         "empty_shapes": len(table) - len(solid),
         "captions": caption_accuracy(captions, table[table.variant == "real"]),
         "all": scores(table),
         "categories": {str(category): distances(rows) | scores(rows) for category, rows in table.groupby("category")},
     }
-    return card
