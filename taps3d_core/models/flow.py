@@ -68,7 +68,7 @@ class FlowMapper(nn.Module):
         hidden = self.first(torch.cat([x, context[:, : self.context_dim], angles.sin(), angles.cos()], 1))
         for block in self.blocks:
             hidden = hidden + block(hidden + condition)
-        return self.last(hidden)
+        return self.last(hidden).float()
 
     def forward(self, noise: Tensor, text: Tensor, context: Tensor) -> Tensor:
         condition, x, steps = self.condition(text), noise, self.config.steps

@@ -79,9 +79,9 @@ def initialize(generator: Generator) -> None:
     """Begin with gentle styles and faint planes, and with the grain in two channels of the finest learned image."""
     for name, weight in generator.named_parameters():
         if name.endswith("affine.weight"):
-            weight *= 0.5
+            weight.mul_(0.5)
         elif name.endswith(("togeo.weight", "totex.weight")):
-            weight *= 0.1
+            weight.mul_(0.1)
     for image in [weight for name, weight in generator.named_parameters() if name.endswith("position")][-1:]:
         texels = ((np.arange(image.shape[1]) + 0.5) / image.shape[1] - 0.5) * generator.config.cube
         image[0, :, :, :2] = torch.tensor(grain(texels, texels[:, None])[..., None] * [0.5, -0.5])
