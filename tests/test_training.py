@@ -20,7 +20,7 @@ from taps3d_core.training.backbone import BackboneConfig, train_backbone
 from taps3d_core.training.pairs import draw_pairs, trainable
 from taps3d_core.training.regions import BODY, SUPPORT, palette, regions
 from taps3d_core.training.targets import TRUNCATION, ScanConfig, Solid, scan_record
-from taps3d_core.training.warm_start import CodeCloud, Examples, fit_flows
+from taps3d_core.training.warm_start import CodeCloud, Examples, distil, fit_flows
 
 FLOW = FlowConfig(width=64, depth=2, steps=16, guidance=1.0)
 SMALL = PUBLISHED.model_copy(
@@ -131,3 +131,15 @@ def test_pairs_keep_out_reserved_words_and_paint_what_they_say():
     ]
     assert len(green_legs) > 3
     assert main_color(np.stack(green_legs)) == "green"
+
+
+def test_distilled_mappers_keep_colours_that_the_teacher_ties_to_shapes():
+    torch.manual_seed(0)
+    geometry, no_text = torch.tensor([[2.0, 0, 0, 0], [-2, 0, 0, 0]]), torch.zeros(2, 0)
+    teacher, student = Mappers(SMALL, 0, FLOW.model_copy(update={"steps": 4})), Mappers(SMALL, 0, None)
+    shapes = pd.DataFrame({"category": "thing", "code": list(geometry.numpy()), "stretches": False})
+    examples = Examples(torch.arange(2), geometry.repeat(1, 2), no_text, no_text)
+    fit_flows(teacher, CodeCloud(shapes, 0, torch.device("cpu")), examples, 200, "test")
+    distil(student, teacher, no_text, 200)
+    colors = student(student.noise(range(200)), no_text[[0] * 200]).texture[:, 0]
+    assert (colors > 1).float().mean() > 0.25 and (colors < -1).float().mean() > 0.25

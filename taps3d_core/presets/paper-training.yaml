@@ -1,5 +1,5 @@
 # The paper's training as written: appendix B's mappers start from the unconditional backbone and follow
-# L_clip + L_img alone. The steps take as long on two cores as the default's whole `train` stage.
+# L_clip + L_img alone. The steps take about as long as the default's whole `train` stage, far less than the paper's.
 train:
   mapper: paper
   warm_steps: 0

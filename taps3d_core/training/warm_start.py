@@ -95,9 +95,10 @@ def distil(student: Mappers, teacher: Mappers, texts: Tensor, steps: int) -> lis
         noise = Noise(*torch.randn(2, BATCH, student.geometry.noise_dim, device=texts.device))
         with autocast(texts.device):
             with torch.no_grad():
-                target = teacher(
-                    Noise(noise[0][:, : teacher.geometry.noise_dim], noise[1][:, : teacher.texture.noise_dim]), text
-                )
+                # The texture flow sees a shape, and its student cannot. So that shape comes from the texture noise too:
+                # were it the geometry noise's, the student could only learn the average colour.
+                own, unrelated = (teacher.geometry(z[:, -teacher.geometry.noise_dim :], text, z) for z in noise)
+                target = own, teacher.texture(noise.texture[:, : teacher.texture.noise_dim], text, unrelated)
             codes = student(noise, text)
         descent.step(F.l1_loss(codes[0].float(), target[0]) + F.l1_loss(codes[1].float(), target[1]))
     return descent.losses
