@@ -130,4 +130,4 @@ def test_a_vocabulary_for_unnamed_objects(clip):
         "shape",
     ]
     assert "tufted" in kinds
-    assert not {"fancy", "red", "olithic", "american", "annual"} & set(kinds)
+    assert not {"fancy", "red", "object", "furniture", "olithic", "american", "annual"} & set(kinds)

@@ -29,6 +29,8 @@ EXAMPLES = {
     "intermediate partial obsolete expensive happy",
 }
 FOUND_NOUNS = 8
+# CLIP finds these in any rendering, and they name nothing.
+VAGUE = {"object", "shape", "material", "model", "design", "furniture", "seating", "equipment", "item", "product"}
 
 
 class VocabConfig(Config):
@@ -70,7 +72,7 @@ def choose_adjectives(clip: Clip, tags: dict[str, str | None], config: VocabConf
 
 def find_nouns(clip: Clip, tags: dict[str, str | None], category: str, images: torch.Tensor) -> list[str]:
     """The nouns among CLIP's tokens that best suit a category's name and its objects [N, D]."""
-    nouns = [word for word, tag in tags.items() if tag == "NN" and word not in named_colors()]
+    nouns = [word for word, tag in tags.items() if tag == "NN" and word not in named_colors() and word not in VAGUE]
     texts = clip.texts([f"a photo of {caption([], noun)}" for noun in [category, *nouns]])
     scores = images @ texts[1:].T + 0.15 * texts[1:] @ texts[0]
     votes = torch.bincount(scores.topk(2).indices.flatten(), minlength=len(nouns))
@@ -88,7 +90,8 @@ def build_vocabulary(clip: Clip, objects: pd.DataFrame, config: VocabConfig) -> 
         name, seen = str(category), group.embedding[group.split == "train"]
         nouns = config.nouns.get(name)
         if nouns is None and len(seen):
-            nouns = [name, *find_nouns(clip, tags, name, torch.tensor(np.stack(seen), device=clip.device))]
+            found = find_nouns(clip, tags, name, torch.tensor(np.stack(seen), device=clip.device))
+            nouns = found if name in VAGUE else [name, *found]
         nouns = [noun for noun in dict.fromkeys(nouns or []) if noun not in config.ban]
         rows += [(noun, "noun", name) for noun in nouns or [name]]
     return pd.DataFrame(rows, columns=["word", "kind", "category"])
