@@ -8,6 +8,7 @@ import torch
 from PIL import Image
 from tqdm import tqdm
 
+from taps3d_core.metrics.judges import VIEW_SIZE
 from taps3d_core.metrics.r_precision import hits
 from taps3d_core.render.views import stored_views
 from taps3d_core.seeds import rng_for
@@ -16,7 +17,6 @@ from taps3d_core.text.clip import BATCH, Clip
 from taps3d_core.text.embedding import embed_views
 from taps3d_core.text.phrases import held_out_rows
 
-VIEW_SIZE = 224
 VIEWS = {"real": 6}  # of each shape, for FID; the others give two
 
 

@@ -10,6 +10,7 @@ from taps3d_core.render.scan import scan
 from taps3d_core.tables import Arrays
 
 POINTS = 4096
+VIEW_SIZE = 224  # of the pictures that are scored, real and generated alike
 FLOOR = 0.035  # what is within this of the lowest point touches the floor
 
 

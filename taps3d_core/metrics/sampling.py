@@ -7,7 +7,7 @@ import pandas as pd
 import torch
 
 from taps3d_core.inference import TextTo3D
-from taps3d_core.metrics.judges import is_one_closed_piece, observe, stands
+from taps3d_core.metrics.judges import VIEW_SIZE, is_one_closed_piece, observe, stands
 from taps3d_core.models.generator import Codes, Generator
 from taps3d_core.models.meshing import EmptyShapeError, textured_mesh
 from taps3d_core.models.store import Model
@@ -17,7 +17,7 @@ from taps3d_core.render.views import render_views, view_record
 from taps3d_core.seeds import rng_for
 from taps3d_core.tables import Arrays, write_shard
 
-VIEWS, VIEW_SIZE, TEXTURE_SIZE, SHARD_SIZE = 2, 224, 256, 20
+VIEWS, TEXTURE_SIZE, SHARD_SIZE = 2, 256, 20
 COPIES = 10  # training shapes a category that are rebuilt from their codes
 
 
