@@ -76,7 +76,7 @@ def test_crumbs_and_hollows_go_but_large_loose_parts_stay():
         return np.max([shell, sphere(points, 0.022, 0.375), sphere(points, 0.1, -0.33)], 0)
 
     whole = extract(field)
-    assert [trimesh.Trimesh(*mesh, process=False).body_count for mesh in (whole, without_specks(*whole))] == [4, 2]
+    assert [trimesh.Trimesh(*mesh, process=False).body_count for mesh in (whole, without_specks(*whole)[:2])] == [4, 2]
 
 
 @pytest.mark.parametrize("field", [sphere, torus, spring])

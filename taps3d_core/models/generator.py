@@ -134,18 +134,23 @@ class Generator(nn.Module):
         features = self.texture_head(self._features(fields.texture, points), fields.heads.texture)
         return (self.to_rgb(features, fields.heads.texture[:, 1]) + 1) / 2
 
-    def surface(self, shape: Fields) -> tuple[Tensor, np.ndarray]:
-        """One shape's closed mesh: differentiable vertices [V, 3] and faces [F, 3]. Both are empty if it is."""
+    @torch.no_grad()
+    def inside(self, shape: Fields) -> np.ndarray:
+        """Which lattice vertices [V] one shape holds. A GAN may have learned either sign, so the border decides."""
         grid = lattice(self.config.lattice)
         points = torch.from_numpy(grid.vertices).to(shape.geometry.device) * self.config.cube
-        with torch.no_grad():
-            inside = torch.cat([self.sdf(shape, chunk[None])[0] > 0 for chunk in points.split(CHUNK)])
-        cut = crossings(grid.tets, inside.cpu().numpy() & ~grid.border)
+        positive = torch.cat([self.sdf(shape, chunk[None])[0] > 0 for chunk in points.split(CHUNK)]).cpu().numpy()
+        return positive != (positive[grid.border].mean() > 0.5)
+
+    def surface(self, shape: Fields, inside: np.ndarray) -> tuple[Tensor, np.ndarray]:
+        """The closed mesh around `inside`: differentiable vertices [V, 3] and faces [F, 3]. Both are empty if it is."""
+        grid, device = lattice(self.config.lattice), shape.geometry.device
+        cut = crossings(grid.tets, inside & ~grid.border)
         # Only the ends of crossed edges are evaluated again, with gradients.
-        used, ends = (torch.from_numpy(x).to(points.device) for x in np.unique(cut.edges, return_inverse=True))
-        sdf = self.sdf(shape, points[used][None])[0][ends]
-        sdf = torch.stack([sdf[:, 0].clamp(min=1e-6), sdf[:, 1].clamp(max=-1e-6)], 1)
-        return surface_vertices(self.deformed(shape, points[used][None])[0][ends], sdf), cut.faces
+        used, ends = np.unique(cut.edges, return_inverse=True)
+        points = torch.from_numpy(grid.vertices[used]).to(device)[None] * self.config.cube
+        sdf = (self.sdf(shape, points)[0][ends].abs() + 1e-6) * points.new_tensor([1, -1])
+        return surface_vertices(self.deformed(shape, points)[0][ends], sdf), cut.faces
 
     def _features(self, planes: Tensor, points: Tensor) -> Tensor:
         return lookup(planes, points * (2 / self.config.cube))

@@ -26,7 +26,7 @@ caption:
     table: [top, legs]
 backbone:
   steps: 7000
-  stretch: 0.09
+  stretch: 0.11
 train:
   blend: 0.0
 sample:

@@ -57,7 +57,7 @@ def render_batch(generator: Generator, codes: Codes, cameras: np.ndarray, size: 
     shapes = generator(codes).unbind()
     return torch.stack(
         [
-            render(*generator.surface(shape), partial(color, shape), camera, size)
+            render(*generator.surface(shape, generator.inside(shape)), partial(color, shape), camera, size)
             for shape, camera in zip(shapes, cameras, strict=True)
         ]
     )

@@ -24,8 +24,8 @@ from taps3d_core.training.regions import MAX_CONTRAST, grain, painted
 from taps3d_core.training.targets import TRUNCATION
 from taps3d_core.training.warm_start import CodeCloud, Examples, fit_flows
 
-LOST_MATTER = 11
-QUERIES, COLOR_POINTS = 2048, 768  # a shape, a step
+LOST_MATTER, STRAY_MATTER, SLOPE = 22, 10, 12
+QUERIES, COLOR_POINTS = 3072, 768  # a shape, a step
 
 
 class BackboneConfig(Config):
@@ -63,7 +63,14 @@ def sdf_loss(predicted: Tensor, target: Tensor) -> Tensor:
     error = predicted - target
     near = torch.where(target.abs() > 0.99, F.relu(-error * target.sign()), error.abs()) / (0.25 + target.abs())
     lost = F.relu(target.clamp(max=0.12) - predicted) * (target > 0.04)
-    return (near + LOST_MATTER * lost).mean(1)
+    stray = F.relu(predicted + 0.25) * (target < -0.5)
+    return (near + LOST_MATTER * lost + STRAY_MATTER * stray).mean(1) + SLOPE * slope_loss(error, target)
+
+
+def slope_loss(error: Tensor, target: Tensor) -> Tensor:
+    """How far the errors [B, N] of twin queries near the surface differ. A ripple is slight, but steep, and shows."""
+    near = target.abs() < 0.5
+    return ((error[:, :-1:2] - error[:, 1::2]).abs() * (near[:, :-1:2] & near[:, 1::2])).mean(1)
 
 
 def initial_codes(scans: Sequence[Arrays], dim: int) -> Tensor:
@@ -101,7 +108,7 @@ def draw_example(scan: Arrays, stretch: float, rng: np.random.Generator) -> tupl
     """A repainted, stretched copy: queries, their distances, points, their colours, texture code and stretches."""
 
     def window(total: int, count: int) -> slice:
-        start = rng.integers(max(total - count, 0) + 1)
+        start = 2 * rng.integers(max(total - count, 0) // 2 + 1)  # twins stay together
         return slice(start, start + count)
 
     near, on = window(len(scan["sdf"]), QUERIES), window(len(scan["points"]), COLOR_POINTS)
@@ -141,7 +148,7 @@ def fit_generator(
             fields = generator(Codes(torch.cat([own + config.code_noise * torch.randn_like(own), amounts], 1), texture))
         shape_losses = sdf_loss(generator.sdf(fields, queries), sdf / TRUNCATION)
         color_loss = F.smooth_l1_loss(generator.color(fields, points), colors, beta=0.02)
-        descent.step(shape_losses.mean() + 2 * color_loss + 0.003 * own.square().mean())
+        descent.step(shape_losses.mean() + 6 * color_loss + 0.005 * own.square().mean())
         errors[shapes] = 0.3 * errors[shapes] + 0.7 * shape_losses.detach().cpu().numpy()
         curve.append({"step": step, "shape": shape_losses.mean().item(), "color": color_loss.item()})
     return codes.detach(), pd.DataFrame(curve)

@@ -7,7 +7,7 @@ from scipy.spatial import KDTree
 from taps3d_core.config import Config
 from taps3d_core.geometry.cloud import Cloud, outline
 from taps3d_core.geometry.materials import to_bytes
-from taps3d_core.geometry.mesh import Mesh
+from taps3d_core.geometry.mesh import Mesh, unit
 from taps3d_core.render.scan import Scan, scan
 from taps3d_core.seeds import rng_for
 from taps3d_core.training.regions import BODY, OTHER, palette, regions
@@ -15,6 +15,7 @@ from taps3d_core.training.regions import BODY, OTHER, palette, regions
 TRUNCATION = 0.06  # distances are known up to here
 SCAN_POINTS, SCAN_SIZE = 40_000, 160
 POINT_SPACING = 0.005
+TWIN_DISTANCE = 0.02  # each odd query lies this far from the one before it, so that the two give a slope
 
 
 class ScanConfig(Config):
@@ -63,6 +64,7 @@ def scan_record(object_id: str, mesh: dict[str, np.ndarray], config: ScanConfig)
     )
     anywhere = (rng.random(len(queries)) < 0.15) | (np.abs(queries).max(1) > 0.5)
     queries[anywhere] = rng.uniform(-0.5, 0.5, (anywhere.sum(), 3))
+    queries[1::2] = (queries + TWIN_DISTANCE * unit(rng.normal(size=queries.shape)))[:-1:2]
     queries = queries.astype(np.float16)
     shown = slice(config.samples // 4)
     return {
