@@ -3,10 +3,13 @@ BIN := $(CURDIR)/.venv/bin
 # DVC runs each stage with the first `python` on the path.
 export PATH := $(BIN):$(PATH)
 
-.PHONY: run install test lint
+.PHONY: run ablations install test lint
 
 run: install
 	"$(BIN)/dvc" repro
+
+ablations: install
+	"$(BIN)/dvc" repro pipeline/ablations/dvc.yaml
 
 install: .venv/installed
 

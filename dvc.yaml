@@ -1,11 +1,128 @@
-# A stage depends on the data that it reads and on each file that it imports. tests/test_stages.py keeps these exact.
+# A stage depends on the data that it reads and on each file that it imports. `python tests/stages.py` updates the latter.
 stages:
+  check:
+    desc: Check all the params, and the files and weights that they name, before any heavy work.
+    cmd: python -m pipeline.check
+    params:
+      - params.yaml:
+    deps:
+      - ${prepare.source}
+      - ${prepare.splits}
+      - ${prepare.renders}
+      - ${backbone.published.checkpoint}
+      - ${evaluate.pointnet}
+      - pipeline/__init__.py
+      - pipeline/check.py
+      - pipeline/stage.py
+      - taps3d_core/__init__.py
+      - taps3d_core/builtin/__init__.py
+      - taps3d_core/builtin/cars.py
+      - taps3d_core/builtin/catalog.py
+      - taps3d_core/builtin/furniture.py
+      - taps3d_core/builtin/motorbikes.py
+      - taps3d_core/builtin/paints.py
+      - taps3d_core/builtin/solids.py
+      - taps3d_core/checks.py
+      - taps3d_core/config.py
+      - taps3d_core/device.py
+      - taps3d_core/figures.py
+      - taps3d_core/files.py
+      - taps3d_core/geometry/__init__.py
+      - taps3d_core/geometry/cloud.py
+      - taps3d_core/geometry/export.py
+      - taps3d_core/geometry/limits.py
+      - taps3d_core/geometry/materials.py
+      - taps3d_core/geometry/mesh.py
+      - taps3d_core/geometry/obj.py
+      - taps3d_core/geometry/read.py
+      - taps3d_core/geometry/scene.py
+      - taps3d_core/geometry/tets.py
+      - taps3d_core/geometry/textures.py
+      - taps3d_core/inference.py
+      - taps3d_core/metrics/__init__.py
+      - taps3d_core/metrics/chamfer.py
+      - taps3d_core/metrics/distances.py
+      - taps3d_core/metrics/frechet.py
+      - taps3d_core/metrics/geometry_scores.py
+      - taps3d_core/metrics/image_scores.py
+      - taps3d_core/metrics/inception.py
+      - taps3d_core/metrics/judges.py
+      - taps3d_core/metrics/point_sets.py
+      - taps3d_core/metrics/pointnet.py
+      - taps3d_core/metrics/prompts.py
+      - taps3d_core/metrics/r_precision.py
+      - taps3d_core/metrics/scorecard.py
+      - taps3d_core/metrics/treegan.py
+      - taps3d_core/models/__init__.py
+      - taps3d_core/models/flow.py
+      - taps3d_core/models/generator.py
+      - taps3d_core/models/get3d.py
+      - taps3d_core/models/layers.py
+      - taps3d_core/models/mappers.py
+      - taps3d_core/models/meshing.py
+      - taps3d_core/models/palette.py
+      - taps3d_core/models/store.py
+      - taps3d_core/models/triplane.py
+      - taps3d_core/parallel.py
+      - taps3d_core/render/__init__.py
+      - taps3d_core/render/atlas.py
+      - taps3d_core/render/backgrounds.py
+      - taps3d_core/render/blender.py
+      - taps3d_core/render/blender_script.py
+      - taps3d_core/render/camera.py
+      - taps3d_core/render/dataset.py
+      - taps3d_core/render/differentiable.py
+      - taps3d_core/render/raster.py
+      - taps3d_core/render/raster_cuda.py
+      - taps3d_core/render/scan.py
+      - taps3d_core/render/shading.py
+      - taps3d_core/render/sheets.py
+      - taps3d_core/render/views.py
+      - taps3d_core/report.py
+      - taps3d_core/seeds.py
+      - taps3d_core/sources/__init__.py
+      - taps3d_core/sources/archive.py
+      - taps3d_core/sources/entry.py
+      - taps3d_core/sources/folder.py
+      - taps3d_core/sources/listing.py
+      - taps3d_core/sources/rendered.py
+      - taps3d_core/sources/shapenet.py
+      - taps3d_core/sources/splits.py
+      - taps3d_core/sources/sweethome.py
+      - taps3d_core/tables.py
+      - taps3d_core/text/__init__.py
+      - taps3d_core/text/captions.py
+      - taps3d_core/text/clip.py
+      - taps3d_core/text/colors.py
+      - taps3d_core/text/embedding.py
+      - taps3d_core/text/phrases.py
+      - taps3d_core/text/retrieval.py
+      - taps3d_core/text/vocabulary.py
+      - taps3d_core/training/__init__.py
+      - taps3d_core/training/alignment.py
+      - taps3d_core/training/backbone.py
+      - taps3d_core/training/checkpoints.py
+      - taps3d_core/training/gate.py
+      - taps3d_core/training/optimization.py
+      - taps3d_core/training/own_samples.py
+      - taps3d_core/training/pairs.py
+      - taps3d_core/training/regions.py
+      - taps3d_core/training/targets.py
+      - taps3d_core/training/text_model.py
+      - taps3d_core/training/warm_start.py
+      - taps3d_core/weights.py
+    outs:
+      - data/checked
+
   prepare:
     desc: Read the source, pose and normalise its meshes, and split them.
     cmd: python -m pipeline.prepare
     params: [prepare]
     deps:
       - ${prepare.source}
+      - ${prepare.splits}
+      - ${prepare.renders}
+      - data/checked
       - pipeline/__init__.py
       - pipeline/prepare.py
       - pipeline/stage.py
@@ -18,46 +135,91 @@ stages:
       - taps3d_core/builtin/paints.py
       - taps3d_core/builtin/solids.py
       - taps3d_core/config.py
+      - taps3d_core/files.py
       - taps3d_core/geometry/__init__.py
+      - taps3d_core/geometry/limits.py
       - taps3d_core/geometry/materials.py
       - taps3d_core/geometry/mesh.py
       - taps3d_core/geometry/obj.py
       - taps3d_core/geometry/read.py
       - taps3d_core/geometry/scene.py
+      - taps3d_core/geometry/textures.py
       - taps3d_core/parallel.py
+      - taps3d_core/render/__init__.py
+      - taps3d_core/render/camera.py
+      - taps3d_core/render/raster.py
+      - taps3d_core/render/scan.py
+      - taps3d_core/render/shading.py
+      - taps3d_core/render/sheets.py
+      - taps3d_core/render/views.py
       - taps3d_core/seeds.py
       - taps3d_core/sources/__init__.py
+      - taps3d_core/sources/archive.py
       - taps3d_core/sources/collection.py
       - taps3d_core/sources/entry.py
       - taps3d_core/sources/folder.py
+      - taps3d_core/sources/listing.py
+      - taps3d_core/sources/overview.py
+      - taps3d_core/sources/rendered.py
+      - taps3d_core/sources/shapenet.py
+      - taps3d_core/sources/splits.py
       - taps3d_core/sources/sweethome.py
       - taps3d_core/tables.py
     outs:
       - data/meshes
       - data/objects.parquet
       - data/truth.parquet
+      - data/taxonomy.parquet
       - data/problems.parquet
+      - reports/collection.html: {cache: false}
 
   render:
-    desc: Render seeded views of every object.
+    desc: Render seeded views of every object, or take those that GET3D's scripts rendered.
     cmd: python -m pipeline.render
-    params: [render]
+    params: [prepare.renders, render]
     deps:
+      - ${prepare.renders}
       - data/meshes
       - pipeline/__init__.py
       - pipeline/render.py
       - pipeline/stage.py
       - taps3d_core/__init__.py
+      - taps3d_core/builtin/__init__.py
+      - taps3d_core/builtin/cars.py
+      - taps3d_core/builtin/catalog.py
+      - taps3d_core/builtin/furniture.py
+      - taps3d_core/builtin/motorbikes.py
+      - taps3d_core/builtin/paints.py
+      - taps3d_core/builtin/solids.py
       - taps3d_core/config.py
+      - taps3d_core/files.py
       - taps3d_core/geometry/__init__.py
+      - taps3d_core/geometry/limits.py
+      - taps3d_core/geometry/materials.py
       - taps3d_core/geometry/mesh.py
+      - taps3d_core/geometry/obj.py
+      - taps3d_core/geometry/read.py
+      - taps3d_core/geometry/scene.py
+      - taps3d_core/geometry/textures.py
       - taps3d_core/parallel.py
       - taps3d_core/render/__init__.py
+      - taps3d_core/render/blender.py
+      - taps3d_core/render/blender_script.py
       - taps3d_core/render/camera.py
+      - taps3d_core/render/dataset.py
       - taps3d_core/render/raster.py
       - taps3d_core/render/shading.py
       - taps3d_core/render/views.py
       - taps3d_core/seeds.py
+      - taps3d_core/sources/__init__.py
+      - taps3d_core/sources/archive.py
+      - taps3d_core/sources/entry.py
+      - taps3d_core/sources/folder.py
+      - taps3d_core/sources/listing.py
+      - taps3d_core/sources/rendered.py
+      - taps3d_core/sources/shapenet.py
+      - taps3d_core/sources/splits.py
+      - taps3d_core/sources/sweethome.py
       - taps3d_core/tables.py
     outs:
       - data/views
@@ -73,8 +235,10 @@ stages:
       - pipeline/stage.py
       - taps3d_core/__init__.py
       - taps3d_core/config.py
+      - taps3d_core/files.py
       - taps3d_core/geometry/__init__.py
       - taps3d_core/geometry/cloud.py
+      - taps3d_core/geometry/limits.py
       - taps3d_core/geometry/materials.py
       - taps3d_core/geometry/mesh.py
       - taps3d_core/parallel.py
@@ -102,8 +266,10 @@ stages:
       - taps3d_core/__init__.py
       - taps3d_core/config.py
       - taps3d_core/device.py
+      - taps3d_core/files.py
       - taps3d_core/geometry/__init__.py
       - taps3d_core/geometry/mesh.py
+      - taps3d_core/parallel.py
       - taps3d_core/render/__init__.py
       - taps3d_core/render/backgrounds.py
       - taps3d_core/render/camera.py
@@ -115,6 +281,7 @@ stages:
       - taps3d_core/text/__init__.py
       - taps3d_core/text/clip.py
       - taps3d_core/text/embedding.py
+      - taps3d_core/weights.py
     outs:
       - data/embeddings.parquet
 
@@ -123,6 +290,7 @@ stages:
     cmd: python -m pipeline.vocab
     params: [clip, vocab]
     deps:
+      - data/taxonomy.parquet
       - data/embeddings.parquet
       - data/objects.parquet
       - pipeline/__init__.py
@@ -131,7 +299,9 @@ stages:
       - taps3d_core/__init__.py
       - taps3d_core/config.py
       - taps3d_core/device.py
+      - taps3d_core/files.py
       - taps3d_core/geometry/__init__.py
+      - taps3d_core/geometry/limits.py
       - taps3d_core/geometry/materials.py
       - taps3d_core/seeds.py
       - taps3d_core/tables.py
@@ -140,6 +310,7 @@ stages:
       - taps3d_core/text/colors.py
       - taps3d_core/text/phrases.py
       - taps3d_core/text/vocabulary.py
+      - taps3d_core/weights.py
     outs:
       - data/vocab.parquet
 
@@ -158,8 +329,10 @@ stages:
       - taps3d_core/__init__.py
       - taps3d_core/config.py
       - taps3d_core/device.py
+      - taps3d_core/files.py
       - taps3d_core/geometry/__init__.py
       - taps3d_core/geometry/cloud.py
+      - taps3d_core/geometry/limits.py
       - taps3d_core/geometry/materials.py
       - taps3d_core/seeds.py
       - taps3d_core/tables.py
@@ -168,6 +341,7 @@ stages:
       - taps3d_core/text/colors.py
       - taps3d_core/text/phrases.py
       - taps3d_core/text/retrieval.py
+      - taps3d_core/weights.py
     outs:
       - data/words.parquet
 
@@ -185,8 +359,10 @@ stages:
       - taps3d_core/__init__.py
       - taps3d_core/config.py
       - taps3d_core/device.py
+      - taps3d_core/files.py
       - taps3d_core/geometry/__init__.py
       - taps3d_core/geometry/cloud.py
+      - taps3d_core/geometry/limits.py
       - taps3d_core/geometry/materials.py
       - taps3d_core/seeds.py
       - taps3d_core/tables.py
@@ -196,14 +372,16 @@ stages:
       - taps3d_core/text/colors.py
       - taps3d_core/text/phrases.py
       - taps3d_core/text/retrieval.py
+      - taps3d_core/weights.py
     outs:
       - data/captions.parquet
 
   backbone:
-    desc: Train the unconditional generator on the train split.
+    desc: Train the unconditional generator on the train split, or import a published one.
     cmd: python -m pipeline.backbone
     params: [backbone]
     deps:
+      - ${backbone.published.checkpoint}
       - data/objects.parquet
       - data/scans
       - pipeline/__init__.py
@@ -212,14 +390,17 @@ stages:
       - taps3d_core/__init__.py
       - taps3d_core/config.py
       - taps3d_core/device.py
+      - taps3d_core/files.py
       - taps3d_core/geometry/__init__.py
       - taps3d_core/geometry/cloud.py
+      - taps3d_core/geometry/limits.py
       - taps3d_core/geometry/materials.py
       - taps3d_core/geometry/mesh.py
       - taps3d_core/geometry/tets.py
       - taps3d_core/models/__init__.py
       - taps3d_core/models/flow.py
       - taps3d_core/models/generator.py
+      - taps3d_core/models/get3d.py
       - taps3d_core/models/layers.py
       - taps3d_core/models/mappers.py
       - taps3d_core/models/palette.py
@@ -230,13 +411,17 @@ stages:
       - taps3d_core/render/scan.py
       - taps3d_core/render/shading.py
       - taps3d_core/seeds.py
+      - taps3d_core/sources/__init__.py
+      - taps3d_core/sources/splits.py
       - taps3d_core/tables.py
       - taps3d_core/training/__init__.py
       - taps3d_core/training/backbone.py
+      - taps3d_core/training/checkpoints.py
       - taps3d_core/training/optimization.py
       - taps3d_core/training/regions.py
       - taps3d_core/training/targets.py
       - taps3d_core/training/warm_start.py
+      - taps3d_core/weights.py
     outs:
       - data/backbone
       - data/codes.parquet
@@ -259,7 +444,9 @@ stages:
       - taps3d_core/__init__.py
       - taps3d_core/config.py
       - taps3d_core/device.py
+      - taps3d_core/files.py
       - taps3d_core/geometry/__init__.py
+      - taps3d_core/geometry/limits.py
       - taps3d_core/geometry/materials.py
       - taps3d_core/geometry/mesh.py
       - taps3d_core/geometry/tets.py
@@ -271,11 +458,13 @@ stages:
       - taps3d_core/models/palette.py
       - taps3d_core/models/store.py
       - taps3d_core/models/triplane.py
+      - taps3d_core/parallel.py
       - taps3d_core/render/__init__.py
       - taps3d_core/render/backgrounds.py
       - taps3d_core/render/camera.py
       - taps3d_core/render/differentiable.py
       - taps3d_core/render/raster.py
+      - taps3d_core/render/raster_cuda.py
       - taps3d_core/render/scan.py
       - taps3d_core/render/shading.py
       - taps3d_core/render/views.py
@@ -284,15 +473,20 @@ stages:
       - taps3d_core/text/__init__.py
       - taps3d_core/text/clip.py
       - taps3d_core/text/colors.py
+      - taps3d_core/text/embedding.py
       - taps3d_core/text/phrases.py
       - taps3d_core/text/vocabulary.py
       - taps3d_core/training/__init__.py
       - taps3d_core/training/alignment.py
+      - taps3d_core/training/checkpoints.py
+      - taps3d_core/training/gate.py
       - taps3d_core/training/optimization.py
+      - taps3d_core/training/own_samples.py
       - taps3d_core/training/pairs.py
       - taps3d_core/training/regions.py
       - taps3d_core/training/text_model.py
       - taps3d_core/training/warm_start.py
+      - taps3d_core/weights.py
     outs:
       - data/model
       - data/warm_start
@@ -316,9 +510,12 @@ stages:
       - taps3d_core/__init__.py
       - taps3d_core/config.py
       - taps3d_core/device.py
+      - taps3d_core/figures.py
+      - taps3d_core/files.py
       - taps3d_core/geometry/__init__.py
       - taps3d_core/geometry/cloud.py
       - taps3d_core/geometry/export.py
+      - taps3d_core/geometry/limits.py
       - taps3d_core/geometry/materials.py
       - taps3d_core/geometry/mesh.py
       - taps3d_core/geometry/tets.py
@@ -342,6 +539,7 @@ stages:
       - taps3d_core/render/raster.py
       - taps3d_core/render/scan.py
       - taps3d_core/render/shading.py
+      - taps3d_core/render/sheets.py
       - taps3d_core/render/views.py
       - taps3d_core/seeds.py
       - taps3d_core/tables.py
@@ -351,6 +549,7 @@ stages:
       - taps3d_core/text/colors.py
       - taps3d_core/text/phrases.py
       - taps3d_core/text/retrieval.py
+      - taps3d_core/weights.py
     outs:
       - data/samples
       - data/samples.parquet
@@ -360,6 +559,7 @@ stages:
     cmd: python -m pipeline.evaluate
     params: [evaluate]
     deps:
+      - ${evaluate.pointnet}
       - data/captions.parquet
       - data/meshes
       - data/objects.parquet
@@ -373,19 +573,24 @@ stages:
       - taps3d_core/__init__.py
       - taps3d_core/config.py
       - taps3d_core/device.py
+      - taps3d_core/files.py
       - taps3d_core/geometry/__init__.py
       - taps3d_core/geometry/cloud.py
       - taps3d_core/geometry/mesh.py
       - taps3d_core/metrics/__init__.py
       - taps3d_core/metrics/chamfer.py
+      - taps3d_core/metrics/distances.py
       - taps3d_core/metrics/frechet.py
       - taps3d_core/metrics/geometry_scores.py
       - taps3d_core/metrics/image_scores.py
       - taps3d_core/metrics/inception.py
       - taps3d_core/metrics/judges.py
+      - taps3d_core/metrics/point_sets.py
       - taps3d_core/metrics/pointnet.py
       - taps3d_core/metrics/r_precision.py
       - taps3d_core/metrics/scorecard.py
+      - taps3d_core/metrics/treegan.py
+      - taps3d_core/parallel.py
       - taps3d_core/render/__init__.py
       - taps3d_core/render/atlas.py
       - taps3d_core/render/backgrounds.py
@@ -401,7 +606,9 @@ stages:
       - taps3d_core/text/embedding.py
       - taps3d_core/text/phrases.py
       - taps3d_core/training/__init__.py
+      - taps3d_core/training/checkpoints.py
       - taps3d_core/training/optimization.py
+      - taps3d_core/weights.py
     metrics:
       - reports/metrics.json: {cache: false}
 
@@ -421,8 +628,11 @@ stages:
       - taps3d_core/__init__.py
       - taps3d_core/config.py
       - taps3d_core/device.py
+      - taps3d_core/figures.py
+      - taps3d_core/files.py
       - taps3d_core/geometry/__init__.py
       - taps3d_core/geometry/export.py
+      - taps3d_core/geometry/limits.py
       - taps3d_core/geometry/materials.py
       - taps3d_core/geometry/mesh.py
       - taps3d_core/geometry/tets.py
@@ -449,6 +659,7 @@ stages:
       - taps3d_core/tables.py
       - taps3d_core/text/__init__.py
       - taps3d_core/text/clip.py
+      - taps3d_core/weights.py
     outs:
       - reports/samples.jpg: {cache: false}
       - reports/captions.jpg: {cache: false}

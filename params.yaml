@@ -1,20 +1,25 @@
 # Change a value and run `dvc repro`: only the stages that it affects run again.
 # The device and the number of workers are not params: see TAPS3D_DEVICE and TAPS3D_WORKERS in docs/pipeline.md.
+# `pipeline/none` stands for no file, since DVC can depend only on a path that exists.
 
 clip: # an open_clip model: it captions, reads prompts and gives the training loss
   model: ViT-B-32-quickgelu
   pretrained: openai
 
 prepare:
-  source: taps3d_core/builtin # or a folder of meshes or .sh3f libraries, or one .sh3f file
+  source: taps3d_core/builtin # or a folder of meshes, ShapeNet, GET3D's renders, or .sh3f libraries
   per_category: 200 # built-in objects in each of its four categories; the data stages' time grows with it
-  categories: {} # for .sh3f: category -> regular expression on model names; empty takes every model
+  categories: {} # category -> synset id in quotes (ShapeNet) or regular expression on names (.sh3f); empty takes all
+  splits: pipeline/none # a folder with train.txt, val.txt and test.txt, in place of the 7:1:2 hash
+  renders: pipeline/none # a folder that GET3D's scripts rendered, whose views then replace our own
   up: +y # axes of the meshes in a folder
   front: +z
+  longest_side: null # of every object; null takes the most that fits, up to 0.9
   max_texture: 512 # larger textures are scaled down to this many pixels
   seed: 0
 
 render:
+  engine: builtin # or blender: Cycles with GET3D's lights, hundreds of times slower
   views: 24
   size: 224 # pixels a side; time and disk grow with its square
   seed: 0
@@ -29,10 +34,11 @@ embed:
   views: 4 # views an object that CLIP looks at; this stage's time is proportional
 
 vocab:
+  curated: true # only adjectives about looks; false takes every token tagged as one, as the paper does
   adjectives: 24 # found among CLIP's tokens, besides the colours and the example words; more brings odder ones
   add: [] # adjectives of your own
   ban: [] # words never to use
-  nouns: # by category; for a category that is not listed, they are found among CLIP's tokens
+  nouns: # by category; for a category that is not listed, ShapeNet's taxonomy's, or else found among CLIP's tokens
     car: [sedan, suv, pickup truck, sports car, van, hatchback]
     chair: [dining chair, armchair, stool, office chair]
     table: [dining table, round table, pedestal table, desk, coffee table]
@@ -41,10 +47,11 @@ vocab:
 retrieve:
   top_nouns: 3 # the paper's K1
   top_adjectives: 6 # the paper's K2
-  centering: 1.0 # share of the category's mean score taken off each word; the paper has 0
+  centering: 1.0 # share of the category's mean score taken off each adjective; the paper has 0
   neighbors: 0.06 # share of the category, the most alike in shape, that helps choose an object's nouns; the paper has 0
   balance: 1.0 # how far to even out the use of a category's nouns: 1 if they are equally common; the paper has 0
   check_colors: true # colour words must fit the mesh, and adjectives be of varied kinds; the paper has false
+  phrases: true # score each word inside a phrase; the paper has false
 
 caption:
   per_object: 20
@@ -58,6 +65,11 @@ caption:
     motorbike: [body, wheels]
 
 backbone:
+  published: # import one of GET3D's generators, in place of training by the values below
+    category: null # car, chair, motorbike or table
+    checkpoint: pipeline/none # its .pt file; with none, it is downloaded (CC BY-NC-SA 4.0)
+    cube: null # GET3D's dmtet_scale; null takes the published class's
+    truncation: 1.0 # lower gives safer and less varied shapes; the authors' code has 0.7
   generator:
     geometry_dim: 48
     texture_dim: 8 # fixed: two colours with their contrast
@@ -81,8 +93,11 @@ train:
   mapper: flow # or paper: the one-pass networks of its appendix B
   flow: {width: 256, depth: 3, steps: 16, guidance: 1.5} # more guidance follows the prompt closer, with less variety
   pairs: 30000 # (text, code) pairs for the warm start
+  repaint: true # most pairs are of copies in other colours, and in people's wording
+  own_samples: 0 # pair captions with this many of the backbone's own samples instead; a published one needs thousands
   warm_steps: 2200 # the paper has 0
-  blend: 0.8 # how far a code may move towards a like shape's; 0 gives copies of the training shapes
+  color_penalty: 2.0 # keeps colour words from changing the shape
+  blend: 0.55 # how far codes vary, as a share of how like shapes differ; 0 gives copies of the training shapes
   distil_steps: 1000 # for mapper paper only
   align: # L_clip + L_img
     steps: 50
@@ -92,21 +107,29 @@ train:
     clip_weight: 1.0
     image_weight: 1.0
     anchor: 2.0 # holds codes near the warm start's; the paper has 0
-    backgrounds: true # random ones, the same for each real and generated pair
+    backgrounds: true # random ones, the same for each real and generated pair; false gives black
+    size: 224 # pixels a side of the renderings; the paper has 1024
+    conditioning: caption # or image: the Lafite baseline
   seed: 0
 
 sample:
   split: test # tune on val
   per_category: 100 # shapes from unseen captions, for each model compared
   probes: 50 # prompts a category that test colour and sub-type, and as many that test two colours
+  views: 2 # of each shape, for FID
+  size: 224 # of those views; real ones are resized to match
+  texture_size: 256
   seed: 0
 
 evaluate:
   scorer: # for R-Precision; not the model that training used
     model: ViT-B-16-quickgelu
     pretrained: openai
-  inception: inception_v3.tv_in1k # a timm model, for FID
+  inception: inception_v3.tv_in1k # for FID and KID: a timm model, or the standard inception-2015-12-05
+  real_views: 6 # of each held-out object
+  pointnet: pipeline/none # TreeGAN's cls_model_39.pth, for FPD; with none, one trained on the collection
   pointnet_steps: 400
+  chamfer_points: 1024 # for COV, MMD and 1-NNA, whose time grows with its square; the usual is 2048
   seed: 0
 
 report:

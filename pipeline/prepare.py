@@ -2,19 +2,26 @@
 
 from pathlib import Path
 
-from pipeline.stage import params, run
-from taps3d_core.sources.collection import PrepareConfig, prepare
-from taps3d_core.tables import write_table
+from pipeline.stage import params, resuming, run
+from taps3d_core.files import write_whole
+from taps3d_core.sources.collection import prepare
+from taps3d_core.sources.listing import PrepareConfig
+from taps3d_core.sources.overview import overview
+from taps3d_core.tables import Shards, write_table
 
 
 def main() -> None:
-    collection = prepare(params("prepare", PrepareConfig), Path("data/meshes"))
-    write_table(collection.objects, Path("data/objects.parquet"))
-    write_table(collection.truth, Path("data/truth.parquet"))
-    write_table(collection.problems, Path("data/problems.parquet"))
-    for source, skipped, cause in collection.problems.itertuples(index=False):
+    meshes, page = Path("data/meshes"), Path("reports/collection.html")
+    with resuming() as memo:
+        collection = prepare(params("prepare", PrepareConfig), meshes, memo)
+        write_table(collection.objects, Path("data/objects.parquet"))
+        write_table(collection.truth, Path("data/truth.parquet"))
+        write_table(collection.nouns, Path("data/taxonomy.parquet"))
+        write_table(collection.problems, Path("data/problems.parquet"))
+        write_whole(page, overview(collection, Shards(meshes)).encode())
+    for source, skipped, cause in collection.problems[:20].itertuples(index=False):
         print(f"{'skipped' if skipped else 'warning'}: {source}: {cause}")
-    print(collection.objects.value_counts(["category", "split"]).unstack(fill_value=0).sort_index())
+    print(f"{len(collection.objects)} objects, and {collection.problems.skipped.sum()} skipped: see {page}")
 
 
 if __name__ == "__main__":

@@ -1,16 +1,21 @@
-"""Render seeded views of every object."""
+"""Render seeded views of every object, or take those that GET3D's scripts rendered."""
 
 from functools import partial
 from pathlib import Path
 
-from pipeline.stage import params, run
+from pipeline.stage import params, resuming, run
 from taps3d_core.parallel import map_shards
-from taps3d_core.render.views import RenderConfig, render_record
+from taps3d_core.render.dataset import RenderConfig, render_record
+from taps3d_core.sources.listing import PrepareConfig
+from taps3d_core.sources.rendered import rendered_record
 
 
 def main() -> None:
     work = partial(render_record, config=params("render", RenderConfig))
-    map_shards(work, Path("data/meshes"), Path("data/views"), "render")
+    if renders := params("prepare", PrepareConfig).renders:
+        work = partial(rendered_record, root=Path(renders))
+    with resuming(meshes := Path("data/meshes")) as memo:
+        map_shards(work, meshes, Path("data/views"), memo, "render")
 
 
 if __name__ == "__main__":

@@ -2,11 +2,11 @@
 
 from pathlib import Path
 
-from pipeline.stage import params, run
+from pipeline.stage import params, resuming, run
 from taps3d_core.device import default_device
 from taps3d_core.inference import TextTo3D
 from taps3d_core.metrics.prompts import SampleConfig, unseen_prompts
-from taps3d_core.metrics.sampling import sample_models
+from taps3d_core.metrics.sampling import with_baselines, write_samples
 from taps3d_core.models.store import Model
 from taps3d_core.tables import read_table, write_table
 from taps3d_core.text.captions import CaptionConfig
@@ -16,15 +16,16 @@ def main() -> None:
     config = params("sample", SampleConfig)
     model = TextTo3D.load(Path("data/model"))
     captions, truth = read_table(Path("data/captions.parquet")), read_table(Path("data/truth.parquet"))
-    samples = sample_models(
+    variants = with_baselines(
         model,
         Model.load(Path("data/warm_start"), default_device()),
         Model.load(Path("data/backbone"), default_device()),
         read_table(Path("data/codes.parquet")),
         unseen_prompts(captions, truth, model.categories, params("caption", CaptionConfig).parts, config),
-        Path("data/samples"),
     )
-    write_table(samples, Path("data/samples.parquet"))
+    with resuming() as memo:
+        samples = write_samples(model.model, variants, config, Path("data/samples"), memo)
+        write_table(samples, Path("data/samples.parquet"))
 
 
 if __name__ == "__main__":

@@ -3,14 +3,15 @@
 from functools import partial
 from pathlib import Path
 
-from pipeline.stage import params, run
+from pipeline.stage import params, resuming, run
 from taps3d_core.parallel import map_shards
 from taps3d_core.training.targets import ScanConfig, scan_record
 
 
 def main() -> None:
     work = partial(scan_record, config=params("scan", ScanConfig))
-    map_shards(work, Path("data/meshes"), Path("data/scans"), "scan")
+    with resuming(meshes := Path("data/meshes")) as memo:
+        map_shards(work, meshes, Path("data/scans"), memo, "scan")
 
 
 if __name__ == "__main__":

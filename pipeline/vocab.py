@@ -13,7 +13,8 @@ def main() -> None:
     config = params("vocab", VocabConfig)
     clip = Clip(params("clip", ClipConfig), default_device())
     objects = read_table(Path("data/objects.parquet")).merge(read_table(Path("data/embeddings.parquet")))
-    write_table(build_vocabulary(clip, objects, config), Path("data/vocab.parquet"))
+    taxonomy = read_table(Path("data/taxonomy.parquet"))
+    write_table(build_vocabulary(clip, objects, taxonomy, config), Path("data/vocab.parquet"))
 
 
 if __name__ == "__main__":

@@ -1,9 +1,33 @@
 """The base of every typed config. Each config lives beside the code that it configures."""
 
-from pydantic import BaseModel, ConfigDict
+from typing import TypeVar
+
+from pydantic import BaseModel, ConfigDict, ValidationError
+
+C = TypeVar("C", bound="Config")
+NO_FILE = "pipeline/none"  # DVC can depend only on a path that exists, so params name this one for no file
+WORDING = {"extra_forbidden": "there is no such key", "string_type": "it must be text (put a number in quotes)"}
 
 
 class Config(BaseModel):
     """Immutable settings that refuse unknown keys and values of the wrong type."""
 
     model_config = ConfigDict(extra="forbid", frozen=True, strict=True, allow_inf_nan=False)
+
+
+def validated(kind: type[C], values: object, *where: str) -> C:
+    """Plain values as a config, or a ValueError that names each key at fault, after those of `where` they are."""
+
+    def plain(value: object) -> object:
+        if isinstance(value, dict):
+            return {key: plain(item) for key, item in value.items()}
+        return None if value == NO_FILE else value
+
+    try:
+        return kind.model_validate(plain(values))
+    except ValidationError as error:
+        keys = [".".join(map(str, [*where, *fault["loc"]])) for fault in error.errors()]
+        causes = [WORDING.get(fault["type"], fault["msg"].removeprefix("Value error, ")) for fault in error.errors()]
+        raise ValueError(
+            "; ".join(f"{key}: {cause}".removeprefix(": ") for key, cause in zip(keys, causes, strict=True))
+        ) from error

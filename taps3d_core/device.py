@@ -1,6 +1,8 @@
 """The one place that chooses the device and the precision of heavy networks."""
 
 import os
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 import torch
 
@@ -21,3 +23,14 @@ def fast_dtype(device: torch.device) -> torch.dtype:
 
 def autocast(device: torch.device) -> torch.autocast:
     return torch.autocast(device.type, torch.bfloat16, enabled=fast_dtype(device) == torch.bfloat16)
+
+
+@contextmanager
+def one_thread_each() -> Iterator[None]:
+    """For a pool of threads that fills the cores by itself, which beats splitting each small operation."""
+    threads = torch.get_num_threads()
+    torch.set_num_threads(1)
+    try:
+        yield
+    finally:
+        torch.set_num_threads(threads)

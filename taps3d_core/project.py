@@ -19,8 +19,7 @@ PRESETS = {path.stem: path for path in sorted((PACKAGE / "presets").glob("*.yaml
 OWN_MESHES = {
     "vocab": {"nouns": {}},
     "retrieve": {"balance": 0.5},
-    "caption": {"noun_weight": 2.0},
-    "backbone": {"stretch": 0.09},
+    "backbone": {"stretch": 0.11},
     "train": {"blend": 0.0},
     "report": {"prompts": []},
 }
@@ -36,7 +35,13 @@ def overlay(params: MutableMapping, changes: MutableMapping) -> None:
             params[key] = value
 
 
-def init_project(folder: Path, meshes: Path | None = None, preset: str | None = None) -> Counter[str]:
+def init_project(
+    folder: Path,
+    meshes: Path | None = None,
+    preset: str | None = None,
+    category: str | None = None,
+    checkpoint: Path | None = None,
+) -> Counter[str]:
     """Make a project that holds its own copy of the code, so that DVC hashes exactly what runs.
 
     Returns how many meshes the source has in each category.
@@ -46,24 +51,41 @@ def init_project(folder: Path, meshes: Path | None = None, preset: str | None = 
     if preset is not None and preset not in PRESETS:
         raise ValueError(f"there is no preset {preset!r}: choose from {', '.join(PRESETS)}")
     yaml = YAML()
-    yaml.width = 120
+    yaml.width, yaml.preserve_quotes = 120, True
     yaml.indent(mapping=2, sequence=4, offset=2)
     params = yaml.load(TEMPLATE / "params.yaml")
     if meshes is not None:
         overlay(params, OWN_MESHES)
     if preset is not None:
-        overlay(params, yaml.load(PRESETS[preset]))
+        changes = yaml.load(PRESETS[preset])
+        classes = changes.pop("by_category", {})
+        overlay(params, changes)
+        if classes:
+            if (category := category or next(iter(classes))) not in classes:
+                raise ValueError(f"the {preset} preset has no category {category!r}: choose from {', '.join(classes)}")
+            overlay(params, classes[category])
+    if params["backbone"]["published"]["category"] is None:
+        if category or checkpoint:
+            raise ValueError("a category and a checkpoint are for the paper preset")
+    elif meshes is None:
+        raise ValueError(f"the {preset} preset needs the path of ShapeNet, or of GET3D's renders, as its meshes")
+    if checkpoint is not None:
+        if not checkpoint.is_file():
+            raise ValueError(f"there is no file {checkpoint}")
+        params["backbone"]["published"]["checkpoint"] = str(checkpoint.resolve())
     if meshes is not None:
         if folder.resolve().is_relative_to(meshes.resolve()):
             raise ValueError(f"{folder} is inside {meshes}: a project's outputs cannot be part of its source")
         params["prepare"]["source"] = str(meshes.resolve())
 
-    from taps3d_core.sources.collection import PrepareConfig, list_entries  # slow to import
+    # These are slow to import.
+    from taps3d_core.config import validated
+    from taps3d_core.sources.listing import PrepareConfig, list_source
+    from taps3d_core.sources.rendered import is_rendered
 
-    found = [
-        entry.category
-        for entry in list_entries(PrepareConfig.model_validate(json.loads(json.dumps(params["prepare"]))))
-    ]
+    if meshes is not None and is_rendered(meshes):
+        params["prepare"]["renders"] = params["prepare"]["source"]
+    listing = list_source(validated(PrepareConfig, json.loads(json.dumps(params["prepare"])), "prepare"))
     shutil.copytree(PACKAGE, folder / PACKAGE.name, ignore=LITTER)
     shutil.copytree(TEMPLATE / "pipeline", folder / "pipeline", ignore=LITTER)
     for name in ("dvc.yaml", ".dvcignore"):
@@ -80,4 +102,4 @@ def init_project(folder: Path, meshes: Path | None = None, preset: str | None = 
             check=True,
             env=os.environ | {"DVC_NO_ANALYTICS": "1"},
         )
-    return Counter(found)
+    return Counter(entry.category for entry in listing.entries)

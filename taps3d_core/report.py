@@ -12,9 +12,8 @@ from taps3d_core.config import Config
 from taps3d_core.inference import TextTo3D
 from taps3d_core.metrics.r_precision import RIVALS
 from taps3d_core.models.meshing import EmptyShapeError
-from taps3d_core.render.camera import SHOWCASE
 from taps3d_core.render.sheets import contact_sheet
-from taps3d_core.render.views import render_views, stored_views
+from taps3d_core.render.views import stored_views
 from taps3d_core.tables import Shards
 
 CELL = 200
@@ -33,18 +32,22 @@ class ReportConfig(Config):
     seeds: PositiveInt
 
 
+def still(model: TextTo3D, prompt: str, seed: int, size: int) -> np.ndarray:
+    """A shape's RGBA picture, which is blank if the shape is empty."""
+    try:
+        return model.generate(prompt, seed, texture_size=512, force=True).views(size=size)[0]
+    except EmptyShapeError:
+        return np.zeros((size, size, 4), np.uint8)
+
+
 def sample_sheet(model: TextTo3D, samples: pd.DataFrame, config: ReportConfig) -> Image.Image:
     """A row a prompt and a column a seed, from 0, with no picking."""
     unseen = samples[samples.kind == "caption"].drop_duplicates("prompt")
     prompts = config.prompts or list(unseen.groupby("category").head(max(8 // unseen.category.nunique(), 1)).prompt)
-    cells, views = [(prompt, seed) for prompt in prompts for seed in range(config.seeds)], []
-    for prompt, seed in tqdm(cells, "sample sheet", unit="shape", mininterval=1):
-        try:
-            views.append(
-                render_views(model.generate(prompt, seed, texture_size=512, force=True).mesh, [SHOWCASE], CELL)[0]
-            )
-        except EmptyShapeError:
-            views.append(np.zeros((CELL, CELL, 4), np.uint8))
+    cells = [(prompt, seed) for prompt in prompts for seed in range(config.seeds)]
+    views = [
+        still(model, prompt, seed, CELL) for prompt, seed in tqdm(cells, "sample sheet", unit="shape", mininterval=1)
+    ]
     return contact_sheet(views, [prompt if seed == 0 else "" for prompt, seed in cells], config.seeds)
 
 
@@ -55,29 +58,26 @@ def caption_sheet(captions: pd.DataFrame, views: Shards) -> Image.Image:
     return contact_sheet([np.asarray(picture) for picture in pictures], list(best.caption), 8)
 
 
+def cell(figure: dict[str, float] | None, counted: bool = True) -> str:
+    if figure is None:
+        return ""
+    forms = {"mean": "{mean} ± {std}%", "percent": "{percent}%", "value": "{value}"}
+    return (next(form for key, form in forms.items() if key in figure) + " ({n})" * counted).format(**figure)
+
+
+def markdown(rows: list[list[str]]) -> str:
+    """A table whose first row is its header."""
+    lines = ([text.replace("|", "\\|") for text in row] for row in [rows[0], ["---"] * len(rows[0]), *rows[1:]])
+    return "\n".join(f"| {' | '.join(line)} |" for line in lines)
+
+
 def summary(metrics: dict[str, Any]) -> str:
     """The metrics as a Markdown table, with sample counts in brackets."""
-
-    def cell(figure: dict[str, float] | None) -> str:
-        if figure is None:
-            return ""
-        shown = (
-            f"{figure['mean']} ± {figure['std']}%"
-            if "mean" in figure
-            else f"{figure['percent']}%"
-            if "percent" in figure
-            else figure["value"]
-        )
-        return f"{shown} ({figure['n']})"
-
-    rows = [["Measure", "Category", *VARIANTS.values()], ["---"] * (2 + len(VARIANTS))]
+    rows = [["Measure", "Category", *VARIANTS.values()]]
     groups = [("all", metrics["all"]), *metrics["categories"].items()]
     for measure in dict.fromkeys(measure for _, scores in groups[::-1] for measure in scores):
         found = ((category, scores[measure]) for category, scores in groups if scores.get(measure))
-        rows += [
-            [measure, category.replace("|", "\\|"), *(cell(figures.get(key)) for key in VARIANTS)]
-            for category, figures in found
-        ]
+        rows += [[measure, category, *(cell(figures.get(key)) for key in VARIANTS)] for category, figures in found]
     notes = [f"Split: {metrics['split']}. Empty shapes: {metrics['empty_shapes']}."]
     notes += [
         f"R-Precision has only {count} rivals for {name}."
@@ -86,4 +86,4 @@ def summary(metrics: dict[str, Any]) -> str:
     ]
     notes += [f"Network for {measure}: {network}." for measure, network in metrics["networks"].items()]
     notes += [f"Best caption has the true {name}: {cell(figure)}." for name, figure in metrics["captions"].items()]
-    return "\n".join([*(f"| {' | '.join(row)} |" for row in rows), "", *(f"- {note}" for note in notes), ""])
+    return "\n".join([markdown(rows), "", *(f"- {note}" for note in notes), ""])

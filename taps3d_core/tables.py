@@ -3,22 +3,22 @@
 from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 
-import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 import safetensors.numpy
 
+from taps3d_core.files import Arrays, pack, replacing
+
 FORMAT_VERSION = 1
-Arrays = dict[str, np.ndarray]
 
 
 def write_table(table: pd.DataFrame, path: Path) -> None:
     """Write a table, with the format version in its `attrs`."""
-    path.parent.mkdir(parents=True, exist_ok=True)
     table = table.reset_index(drop=True)
     table.attrs = {"taps3d_format": FORMAT_VERSION}
-    table.to_parquet(path, compression="zstd", index=False)
+    with replacing(path) as partial:
+        table.to_parquet(partial, compression="zstd", index=False)
 
 
 def read_table(path: Path) -> pd.DataFrame:
@@ -30,12 +30,13 @@ def read_table(path: Path) -> pd.DataFrame:
 
 def write_shard(records: Iterable[tuple[str, Arrays]], path: Path) -> None:
     """Stream (object id, arrays) to a file, a row group each so that one object can be read alone."""
-    path.parent.mkdir(parents=True, exist_ok=True)
     schema = pa.schema({"object_id": pa.string(), "arrays": pa.large_binary()})
-    with pq.ParquetWriter(path, schema, compression="zstd", use_dictionary=False, write_statistics=False) as writer:
+    with (
+        replacing(path) as partial,
+        pq.ParquetWriter(partial, schema, compression="zstd", use_dictionary=False, write_statistics=False) as writer,
+    ):
         for object_id, arrays in records:
-            blob = safetensors.numpy.save({name: np.ascontiguousarray(array) for name, array in arrays.items()})
-            writer.write_table(pa.table({"object_id": [object_id], "arrays": [blob]}, schema))
+            writer.write_table(pa.table({"object_id": [object_id], "arrays": [pack(arrays)]}, schema))
 
 
 def shard_paths(folder: Path) -> list[Path]:
@@ -43,11 +44,12 @@ def shard_paths(folder: Path) -> list[Path]:
 
 
 class Shards(Mapping[str, Arrays]):
-    """Arrays by object id, read on demand from one shard or a folder of them."""
+    """Arrays by object id, read on demand from shards or folders of them."""
 
-    def __init__(self, path: Path) -> None:
+    def __init__(self, *paths: Path) -> None:
         self._rows = {
             object_id: (shard, row)
+            for path in paths
             for shard in (shard_paths(path) if path.is_dir() else [path])
             for row, object_id in enumerate(pq.ParquetFile(shard).read(["object_id"])["object_id"].to_pylist())
         }
@@ -63,6 +65,6 @@ class Shards(Mapping[str, Arrays]):
         return len(self._rows)
 
     def table(self, *names: str) -> pd.DataFrame:
-        """`object_id`, and a column for each named array."""
-        rows = [(object_id, *(arrays[name] for name in names)) for object_id, arrays in self.items()]
+        """`object_id`, and a column for each named array, with None where an object has none."""
+        rows = [(object_id, *map(arrays.get, names)) for object_id, arrays in self.items()]
         return pd.DataFrame(rows, columns=["object_id", *names])

@@ -1,19 +1,25 @@
-"""What a stage script uses, read from its source."""
+"""What a stage script uses, read from its source. `python tests/stages.py` writes each one's code into its deps."""
 
 import ast
+import re
 from pathlib import Path
 
+from ruamel.yaml import YAML
+
 ROOT = Path(__file__).parents[1]
+PIPELINES = [ROOT / "dvc.yaml", ROOT / "pipeline/ablations/dvc.yaml"]
 
 
 def imported_files(path, found=None):
-    """The project's files that importing this one runs, relative to the root."""
+    """The project's files that importing this one runs or names as a script, relative to the root."""
     found = set() if found is None else found
     if not path.is_file() or (name := path.relative_to(ROOT).as_posix()) in found:
         return found
     found.add(name)
     for folder in path.relative_to(ROOT).parents[:-1]:
         imported_files(ROOT / folder / "__init__.py", found)
+    for script in re.findall(r'with_name\("(\w+\.py)"\)', path.read_text()):
+        imported_files(path.with_name(script), found)
     for node in ast.parse(path.read_text()).body:
         names = [alias.name for alias in node.names] if isinstance(node, ast.Import | ast.ImportFrom) else []
         if isinstance(node, ast.ImportFrom):
@@ -28,3 +34,19 @@ def first_arguments(path, function):
     calls = (node for node in ast.walk(ast.parse(path.read_text())) if isinstance(node, ast.Call))
     named = (call.args[0] for call in calls if getattr(call.func, "id", None) == function and call.args)
     return {argument.value for argument in named if isinstance(argument, ast.Constant)}
+
+
+def script_of(stage):
+    return ROOT / f"{stage['cmd'].split()[2].replace('.', '/')}.py"
+
+
+if __name__ == "__main__":
+    yaml = YAML()
+    yaml.width = 200
+    yaml.indent(mapping=2, sequence=4, offset=2)
+    for file in PIPELINES:
+        pipeline = yaml.load(file)
+        for stage in (entry.get("do", entry) for entry in pipeline["stages"].values()):
+            data = [dep for dep in stage["deps"] if not dep.endswith(".py")]
+            stage["deps"] = data + sorted(imported_files(script_of(stage)))
+        yaml.dump(pipeline, file)

@@ -9,6 +9,7 @@ from PIL import Image
 from trimesh.exchange.obj import export_obj
 from trimesh.visual.material import PBRMaterial, SimpleMaterial
 
+from taps3d_core.files import write_whole
 from taps3d_core.geometry.mesh import Mesh, vertex_normals
 
 
@@ -58,6 +59,5 @@ def export(mesh: Mesh, path: Path, overwrite: bool = False) -> None:
         model.visual = trimesh.visual.TextureVisuals(getattr(model.visual, "uv"), material)  # noqa: B009
         text, files = export_obj(model, include_normals=True, return_texture=True, mtl_name=paths[1].name, header=None)
         contents = [text.encode(), *(files[companion.name] for companion in paths[1:])]
-    path.parent.mkdir(parents=True, exist_ok=True)
     for target, content in zip(paths, contents, strict=True):
-        target.write_bytes(content)
+        write_whole(target, content)

@@ -1,10 +1,12 @@
-"""Colour spaces, and the images that mesh files name."""
+"""Colour spaces, and the files that mesh files name."""
 
+import unicodedata
 from functools import cached_property
 from pathlib import Path, PureWindowsPath
 
 import numpy as np
-from PIL import Image
+
+from taps3d_core.geometry.limits import check_limit
 
 PLAIN = np.array([204, 204, 204])  # of a surface that has no material
 
@@ -22,13 +24,9 @@ def to_bytes(color: np.ndarray) -> np.ndarray:
     return np.clip(np.rint(color * 255), 0, 255).astype(np.uint8)
 
 
-def texture_pixels(image: Image.Image, max_size: int) -> np.ndarray:
-    """An image of any mode as sRGB bytes [H, W, 3], at most `max_size` a side."""
-    if image.mode.startswith("I"):  # Pillow's own conversion clips 16 bits to 8 instead of scaling them
-        image = Image.fromarray(to_bytes(np.asarray(image) / 65535))
-    image = image.convert("RGBA").convert("RGB")
-    image.thumbnail((max_size, max_size))
-    return np.asarray(image)
+def folded(name: object) -> str:
+    """A name without the differences that Windows and macOS ignore: letter case, and how accents are encoded."""
+    return unicodedata.normalize("NFC", str(name)).casefold()
 
 
 class Neighbours:
@@ -41,7 +39,7 @@ class Neighbours:
     def _by_name(self) -> dict[str, list[Path]]:
         files: dict[str, list[Path]] = {}
         for path in sorted(self.root.rglob("*")):
-            files.setdefault(path.name.casefold(), []).append(path)
+            files.setdefault(folded(path.name), []).append(path)
         return files
 
     def find(self, name: str, folder: Path) -> Path | None:
@@ -54,10 +52,12 @@ class Neighbours:
         meant = (folder / written.as_posix()).resolve()
         if self._holds(meant):
             return meant
-        namesakes = [path for path in self._by_name.get(written.name.casefold(), []) if self._holds(path)]
-        recased = [path for path in namesakes if str(path).casefold() == str(meant).casefold()]
+        namesakes = [path for path in self._by_name.get(folded(written.name), []) if self._holds(path)]
+        recased = [path for path in namesakes if folded(path) == folded(meant)]
         below = sorted((path for path in namesakes if path.is_relative_to(folder)), key=lambda path: len(path.parts))
         return next(iter(recased + below), None)
 
     def _holds(self, path: Path) -> bool:
-        return path.resolve().is_relative_to(self.root) and path.is_file()
+        if held := path.resolve().is_relative_to(self.root) and path.is_file():
+            check_limit(path.stat().st_size, "bytes in a file")
+        return held

@@ -13,7 +13,7 @@ BOUNDING_RADIUS = 0.5  # the largest sphere that its cameras see whole
 class Mesh:
     """Triangles whose colour is their material's texture times a tint. A plain material has a 1 x 1 texture."""
 
-    vertices: np.ndarray  # [V, 3] float32
+    vertices: np.ndarray  # [V, 3] float32; float64 as read, since a model may lie far from its origin
     faces: np.ndarray  # [F, 3] int32
     uv: np.ndarray  # [F, 3, 2] float32; v = 0 is a texture's bottom row, and textures repeat
     tint: np.ndarray  # [F, 3, 3] uint8, sRGB at each corner
@@ -43,11 +43,12 @@ class Mesh:
     def join(parts: Sequence["Mesh"]) -> "Mesh":
         """One mesh from many. Equal textures become one material."""
         textures: dict[tuple, np.ndarray] = {}
+        numbers: dict[tuple, int] = {}
         materials = []
         for part in parts:
             keys = [(texture.shape, texture.tobytes()) for texture in part.textures]
             textures.update(zip(keys, part.textures, strict=True))
-            materials.append(np.array([list(textures).index(key) for key in keys], np.int32)[part.material])
+            materials.append(np.array([numbers.setdefault(key, len(numbers)) for key in keys], np.int32)[part.material])
         starts = np.cumsum([0] + [len(part.vertices) for part in parts[:-1]], dtype=np.int32)
         return Mesh(
             np.concatenate([part.vertices for part in parts]),
@@ -74,12 +75,13 @@ class Mesh:
 
     def transformed(self, matrix: np.ndarray) -> "Mesh":
         """The mesh under a linear map [3, 3] of column vectors."""
-        return replace(self, vertices=(self.vertices @ matrix.T).astype(np.float32))
+        return replace(self, vertices=(self.vertices @ matrix.T).astype(self.vertices.dtype))
 
-    def normalized(self) -> "Mesh":
-        """Centred on its bounding box, at the standard size."""
+    def normalized(self, longest_side: float | None = None) -> "Mesh":
+        """Centred on its bounding box, with this longest side or else as large as fits."""
         centred = self.vertices - self.bounds.mean(0, dtype=np.float64)
-        return replace(self, vertices=(centred * fitting_scale(centred)).astype(np.float32))
+        scale = longest_side / (2 * np.abs(centred).max()) if longest_side else fitting_scale(centred)
+        return replace(self, vertices=(centred * scale).astype(np.float32))
 
 
 def fitting_scale(centred: np.ndarray) -> float:

@@ -1,6 +1,7 @@
 """Wavefront OBJ, parsed by tinyobjloader. trimesh misreads concave polygons, negative indices and mixed corners."""
 
 import re
+from functools import cache
 from itertools import chain
 from operator import attrgetter, methodcaller
 from pathlib import Path
@@ -9,12 +10,15 @@ import numpy as np
 import tinyobjloader
 from PIL import Image
 
-from taps3d_core.geometry.materials import PLAIN, Neighbours, texture_pixels, to_bytes
+from taps3d_core.geometry.limits import check_limit
+from taps3d_core.geometry.materials import PLAIN, Neighbours, to_bytes
 from taps3d_core.geometry.mesh import Mesh
+from taps3d_core.geometry.textures import texture_pixels, with_opacity
 
 
 def read_obj(path: Path, files: Neighbours, max_texture: int, warnings: list[str]) -> Mesh:
     text = _text(path)
+    check_limit(text.count("\nf "), "triangles")
     if re.search(r"^[ \t]*v[ \t][^#\n]*(?:nan|inf)", text, re.MULTILINE | re.IGNORECASE):  # the parser reads them as 0
         raise ValueError("a vertex is not a finite number")
     libraries = _material_libraries(text, path.parent, files, warnings)
@@ -36,23 +40,34 @@ def read_obj(path: Path, files: Neighbours, max_texture: int, warnings: list[str
     tint = to_bytes(colors / (255 if colors.max(initial=0) > 1.5 else 1))
 
     # Each material gives two textures: its plain colour, and its image for the faces that have UVs.
-    textures, hidden = [np.full(3, 255) if (tint < 255).any() else PLAIN] * 2, [False]
+    textures = [with_opacity(np.full(3, 255) if (tint < 255).any() else PLAIN, 1)] * 2
+
+    @cache
+    def image(name: str) -> np.ndarray | None:
+        folder = next((library.parent for library, content in libraries.items() if name in content), path.parent)
+        return _image(name, folder, files, max_texture, warnings) if name else None
+
     for material in reader.GetMaterials():
-        color, image = to_bytes(np.array(material.diffuse)), None
-        if name := material.diffuse_texname:
-            folder = next(library.parent for library, content in libraries.items() if name in content)
-            image = _image(name, folder, files, max_texture, warnings)
-        textures += [color, color if image is None else image]
-        hidden.append(material.dissolve == 0)
-    keep = ~np.array(hidden)[material_ids + 1]
+        color, texture = to_bytes(np.array(material.diffuse)), image(material.diffuse_texname)
+        texture = color if texture is None else texture
+        if (mask := image(material.alpha_texname)) is not None:
+            texture = _masked(texture, mask)
+        textures += [with_opacity(color, material.dissolve), with_opacity(texture, material.dissolve)]
     return Mesh(
-        np.reshape(attributes.vertices, (-1, 3)).astype(np.float32),
-        faces[keep].astype(np.int32),
-        uv[np.where(has_uv[:, None], texcoords, -1)[keep]].astype(np.float32),
-        tint[faces[keep]],
-        (2 * (material_ids + 1) + has_uv)[keep].astype(np.int32),
-        tuple(np.array(texture, np.uint8, ndmin=3) for texture in textures),
+        np.reshape(attributes.vertices, (-1, 3)),
+        faces.astype(np.int32),
+        uv[np.where(has_uv[:, None], texcoords, -1)].astype(np.float32),
+        tint[faces],
+        (2 * (material_ids + 1) + has_uv).astype(np.int32),
+        tuple(textures),
     )
+
+
+def _masked(texture: np.ndarray, mask: np.ndarray) -> np.ndarray:
+    """A colour or an image under a `map_d`, whose alpha channel counts if it uses one, and else its brightness."""
+    colors, alpha = np.array(texture, ndmin=3)[..., :3], mask[..., 3 if (mask[..., 3] < 255).any() else 1]
+    size = tuple(np.maximum(colors.shape[:2], alpha.shape)[::-1])
+    return np.dstack([np.asarray(Image.fromarray(layer).resize(size)) for layer in (colors, alpha)])
 
 
 def _text(path: Path) -> str:

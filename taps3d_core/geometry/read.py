@@ -5,10 +5,12 @@ from pathlib import Path
 
 import numpy as np
 
+from taps3d_core.geometry.limits import check_limit
 from taps3d_core.geometry.materials import Neighbours
 from taps3d_core.geometry.mesh import Mesh, area_vectors
 from taps3d_core.geometry.obj import read_obj
 from taps3d_core.geometry.scene import read_scene
+from taps3d_core.geometry.textures import cut_out
 
 READERS = {".obj": read_obj, ".glb": read_scene, ".gltf": read_scene, ".ply": read_scene, ".stl": read_scene}
 
@@ -32,21 +34,31 @@ def read_mesh(path: Path, files: Neighbours, max_texture: int = 1024) -> tuple[M
     """The mesh in the file's own units and axes, and warnings about what could not be found."""
     warnings: list[str] = []
     try:
+        if not path.is_file():
+            raise ValueError(f"there is no file {path.name}")
+        check_limit(path.stat().st_size, "bytes in a file")
         mesh = READERS[path.suffix.lower()](path, files, max_texture, warnings)
+        check_limit(len(mesh.faces), "triangles")
     except Exception as error:  # parsers raise nearly anything on a damaged file
         raise MeshError(str(error) or type(error).__name__) from error
-    used, faces = np.unique(mesh.faces, return_inverse=True)
-    materials, material = np.unique(mesh.material, return_inverse=True)
-    mesh = replace(
-        mesh,
-        vertices=mesh.vertices[used],
-        faces=faces.astype(np.int32),
-        uv=np.nan_to_num(mesh.uv, posinf=0, neginf=0),
-        material=material.astype(np.int32),
-        textures=tuple(mesh.textures[index] for index in materials),
-    )
+    mesh = _without_unused(replace(mesh, uv=np.nan_to_num(mesh.uv, posinf=0, neginf=0)))
     if not np.isfinite(mesh.vertices).all():
         raise MeshError("a vertex is not a finite number")
     if not area_vectors(mesh.vertices, mesh.faces).any():
         raise MeshError("the file has no triangles with any area")
-    return mesh, list(dict.fromkeys(warnings))
+    if not len((solid := cut_out(mesh)).faces):  # some exporters write opacity where transparency belongs
+        warnings.append("every surface is transparent, so all are taken as solid")
+        solid = replace(mesh, textures=solid.textures)
+    return _without_unused(solid), list(dict.fromkeys(warnings))
+
+
+def _without_unused(mesh: Mesh) -> Mesh:
+    used, faces = np.unique(mesh.faces, return_inverse=True)
+    materials, material = np.unique(mesh.material, return_inverse=True)
+    return replace(
+        mesh,
+        vertices=mesh.vertices[used],
+        faces=faces.astype(np.int32),
+        material=material.astype(np.int32),
+        textures=tuple(mesh.textures[index] for index in materials),
+    )

@@ -1,47 +1,58 @@
 """Inception features and R-Precision hits of real and generated shapes."""
 
 from collections.abc import Callable
+from functools import partial
 
 import numpy as np
 import pandas as pd
 import torch
 from PIL import Image
-from tqdm import tqdm
+from torch import Tensor
 
-from taps3d_core.metrics.judges import VIEW_SIZE
+from taps3d_core.device import one_thread_each
+from taps3d_core.files import Arrays, Memo
+from taps3d_core.metrics.geometry_scores import REAL
 from taps3d_core.metrics.r_precision import hits
+from taps3d_core.parallel import run_in_pool
 from taps3d_core.render.views import stored_views
 from taps3d_core.seeds import rng_for
 from taps3d_core.tables import Shards
-from taps3d_core.text.clip import BATCH, Clip
+from taps3d_core.text.clip import Clip
 from taps3d_core.text.embedding import embed_views
 from taps3d_core.text.phrases import held_out_rows
 
-VIEWS = {"real": 6}  # of each shape, for FID; the others give two
+SHAPES = 8  # a batch
 
 
-def view_features(
-    table: pd.DataFrame,
-    samples: Shards,
-    views: Shards,
-    network: Callable[[np.ndarray], np.ndarray],
-    most: int,
-    label: str,
-) -> pd.Series:
-    """The network's features [V, D] for up to `most` views of each shape."""
-    features: list[np.ndarray] = []
-    for start in tqdm(range(0, len(table), step := BATCH // min(most, 2)), label, unit="batch", mininterval=1):
-        batch = []
-        for name, variant in table[["id", "variant"]][start : start + step].itertuples(index=False):
-            record = (views if variant in ("train", "real") else samples)[name]
-            batch.append(stored_views(record, range(min(VIEWS.get(variant, 2), len(record["cameras"]), most))))
-        batch = [np.stack([_resized(view) for view in shape]) for shape in batch]
-        features += np.split(network(np.concatenate(batch)), np.cumsum([len(shape) for shape in batch])[:-1])
-    return pd.Series(features, table.index)
+class Pictures:
+    """The views of real and generated shapes, all at the size of the generated ones."""
 
+    def __init__(self, samples: Shards, views: Shards, memo: Memo) -> None:
+        self.samples, self.views, self.memo = samples, views, memo
+        if (example := next((record for record in samples.values() if "cameras" in record), None)) is None:
+            raise ValueError("every sample is an empty shape: train for longer")
+        self.count, self.size = len(example["cameras"]), stored_views(example, [0]).shape[1]
 
-def _resized(view: np.ndarray) -> np.ndarray:
-    return np.asarray(Image.fromarray(view).resize((VIEW_SIZE, VIEW_SIZE)))
+    def features(self, table: pd.DataFrame, network: Callable[[np.ndarray], Tensor], label: str) -> pd.Series:
+        """The network's features [V, D] for the first `views` of each shape with an `id` and a `variant`."""
+
+        @torch.no_grad()
+        def batch(rows: pd.DataFrame) -> Arrays:
+            shapes = [self._first(*row) for row in rows[["id", "variant", "views"]].itertuples(index=False)]
+            found = network(np.concatenate(shapes)).split([len(shape) for shape in shapes])
+            return {name: features.cpu().numpy() for name, features in zip(rows.id, found, strict=True)}
+
+        jobs = [
+            ((label, start), partial(batch, table[start : start + SHAPES])) for start in range(0, len(table), SHAPES)
+        ]
+        with one_thread_each():
+            found = {name: x for part in run_in_pool(self.memo, jobs, label, threads=True) for name, x in part.items()}
+        return pd.Series([found[name] for name in table.id], table.index, object)
+
+    def _first(self, name: str, variant: str, count: int) -> np.ndarray:
+        record = (self.views if variant in REAL else self.samples)[name]
+        views = stored_views(record, range(min(count, len(record["cameras"]))))
+        return np.stack([np.asarray(Image.fromarray(view).resize((self.size, self.size))) for view in views])
 
 
 def unseen_captions(captions: pd.DataFrame, category: str) -> pd.Index:
@@ -51,13 +62,10 @@ def unseen_captions(captions: pd.DataFrame, category: str) -> pd.Index:
 
 
 def retrieval_hits(
-    table: pd.DataFrame, samples: Shards, views: Shards, captions: pd.DataFrame, scorer: Clip, seed: int
+    table: pd.DataFrame, pictures: Pictures, captions: pd.DataFrame, scorer: Clip, seed: int
 ) -> pd.Series:
     """Whether a view of each shape retrieves its `prompt` from among the other unseen captions of its category."""
-    with torch.no_grad():
-        images = view_features(
-            table, samples, views, lambda batch: embed_views(scorer, batch).cpu().numpy(), 1, "R-Precision"
-        )
+    images = pictures.features(table.assign(views=1), partial(embed_views, scorer), "R-Precision")
     found = []
     for category, rows in table.groupby("category"):
         pool = unseen_captions(captions, str(category))

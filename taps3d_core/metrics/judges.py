@@ -4,13 +4,12 @@ import numpy as np
 from matplotlib.colors import rgb_to_hsv
 from scipy.spatial import ConvexHull
 
+from taps3d_core.files import Arrays
 from taps3d_core.geometry.mesh import Mesh
 from taps3d_core.render.atlas import components
 from taps3d_core.render.scan import scan
-from taps3d_core.tables import Arrays
 
 POINTS = 4096
-VIEW_SIZE = 224  # of the pictures that are scored, real and generated alike
 FLOOR = 0.035  # what is within this of the lowest point touches the floor
 
 

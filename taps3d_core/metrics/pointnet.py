@@ -6,6 +6,7 @@ from torch import Tensor, nn
 from torch.nn import functional as F
 
 from taps3d_core.device import autocast
+from taps3d_core.files import NO_MEMO, Memo
 from taps3d_core.training.optimization import Descent
 
 FEATURES, BATCH, TRAINING_POINTS, POINTS = 256, 32, 384, 2048
@@ -37,13 +38,15 @@ class PointNet(nn.Module):
         return features.cpu().numpy(), self.category(self.hidden(features)).argmax(1).cpu().numpy()
 
 
-def train_pointnet(clouds: np.ndarray, categories: np.ndarray, steps: int, device: torch.device) -> PointNet:
+def train_pointnet(
+    clouds: np.ndarray, categories: np.ndarray, steps: int, device: torch.device, memo: Memo = NO_MEMO
+) -> PointNet:
     """Fit to clouds [N, P, 3] in random order, and their category numbers [N]."""
     network = PointNet(int(categories.max()) + 1, len(clouds)).to(device)
     points, labels = torch.tensor(clouds, device=device), torch.tensor(categories, device=device).long()
     hidden = [weight for weight in (*network.points[2:].parameters(), *network.hidden.parameters()) if weight.ndim == 2]
     descent = Descent(network, hidden, (0.01, 0.005), steps, "PointNet")
-    for _ in descent:
+    for _ in descent.run(memo):
         rows, chosen = (
             torch.randint(len(clouds), [BATCH], device=device),
             torch.randint(clouds.shape[1], [TRAINING_POINTS], device=device),

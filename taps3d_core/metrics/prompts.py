@@ -4,7 +4,7 @@ from itertools import permutations, product
 from typing import Literal
 
 import pandas as pd
-from pydantic import NonNegativeInt, PositiveInt
+from pydantic import Field, NonNegativeInt, PositiveInt
 
 from taps3d_core.config import Config
 from taps3d_core.seeds import rng_for
@@ -18,6 +18,9 @@ class SampleConfig(Config):
     split: Literal["val", "test"]
     per_category: PositiveInt
     probes: NonNegativeInt
+    views: PositiveInt
+    size: int = Field(ge=32, le=4096)
+    texture_size: int = Field(ge=128, le=8192)
     seed: NonNegativeInt
 
 
@@ -70,4 +73,8 @@ def unseen_prompts(
             for colors in (pairs[index], pairs[index][::-1])
         ]
         take(asks, config.probes, "parts", category)
+    if not any(row["kind"] == "caption" for row in rows):
+        raise ValueError(
+            f"no {config.split} object has an unseen caption to evaluate on: the collection needs more meshes"
+        )
     return pd.DataFrame(rows, columns=COLUMNS).assign(seed=rng.integers(2**31, size=len(rows)), split=config.split)

@@ -1,30 +1,38 @@
 """Shapes from the model and from its baselines, stored as the judges need them."""
 
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import torch
 
+from taps3d_core.device import one_thread_each
+from taps3d_core.files import Arrays, Memo
 from taps3d_core.inference import TextTo3D
-from taps3d_core.metrics.judges import VIEW_SIZE, is_one_closed_piece, observe, stands
-from taps3d_core.models.generator import Codes, Generator
+from taps3d_core.metrics.judges import is_one_closed_piece, observe, stands
+from taps3d_core.metrics.prompts import SampleConfig
+from taps3d_core.models.generator import Codes
 from taps3d_core.models.meshing import EmptyShapeError, textured_mesh
 from taps3d_core.models.store import Model
 from taps3d_core.parallel import run_in_pool
 from taps3d_core.render.camera import random_cameras
-from taps3d_core.render.views import render_views, view_record
+from taps3d_core.render.views import png, render_views, view_record
 from taps3d_core.seeds import rng_for
-from taps3d_core.tables import Arrays, write_shard
+from taps3d_core.tables import write_shard
 
-VIEWS, TEXTURE_SIZE, SHARD_SIZE = 2, 256, 20
+SHARD_SIZE = 20
 COPIES = 10  # training shapes a category that are rebuilt from their codes
+Variant = tuple[pd.DataFrame, Codes]  # a way to make shapes: its prompts, and their codes
 
 
 def prior_codes(backbone: Model, shapes: pd.DataFrame, prompts: pd.DataFrame) -> Codes:
     """An unconditional sample for each prompt: the next whose nearest training code is of the prompt's category."""
-    noise = backbone.mappers.noise([int(seed) + attempt for attempt in range(6) for seed in prompts.seed])
+    attempts = range(6 if len(backbone.card.categories) > 1 else 1)
+    noise = backbone.mappers.noise([int(seed) + attempt for attempt in attempts for seed in prompts.seed])
     codes = backbone.mappers(noise, noise.geometry[:, :0])
+    if len(attempts) == 1:
+        return codes
     distances, rows = (
         torch.cdist(codes.geometry.cpu(), torch.tensor(np.stack(shapes.code))).numpy(),
         np.zeros(len(prompts), int),
@@ -35,53 +43,56 @@ def prior_codes(backbone: Model, shapes: pd.DataFrame, prompts: pd.DataFrame) ->
     return Codes(codes.geometry[rows], codes.texture[rows])
 
 
-def sample_models(
-    model: TextTo3D, warm: Model, backbone: Model, shapes: pd.DataFrame, prompts: pd.DataFrame, out: Path
-) -> pd.DataFrame:
-    """Write a record for each shape to shards in `out`, and return their table: the prompts, `sample_id` and `variant`.
+def prompted(model: TextTo3D, prompts: pd.DataFrame) -> Variant:
+    return prompts, model.codes(list(prompts.prompt), list(prompts.seed))
 
-    The variants are "model", "warm_start" (before L_clip + L_img), "unconditional", and "copy": training shapes rebuilt
-    from their codes, which shows how new a copy would seem. An empty shape has no record.
+
+def with_baselines(
+    model: TextTo3D, warm: Model, backbone: Model, shapes: pd.DataFrame, prompts: pd.DataFrame
+) -> dict[str, Variant]:
+    """The "model", its "warm_start" (before L_clip + L_img), the "unconditional" backbone, and any "copy".
+
+    Copies are training shapes rebuilt from their codes, which shows how new a copy would seem.
     """
-    if not (prompts.kind == "caption").any():
-        raise ValueError("no held-out object has an unseen caption to evaluate on: the collection needs more meshes")
     captions, copies = prompts[prompts.kind == "caption"], shapes.groupby("category").head(COPIES)
-    geometry = torch.tensor(np.stack(copies.code), device=model.clip.device)
     variants = {
-        "model": (prompts, model.codes(list(prompts.prompt), list(prompts.seed))),
-        "warm_start": (captions, TextTo3D(warm, model.clip).codes(list(captions.prompt), list(captions.seed))),
+        "model": prompted(model, prompts),
+        "warm_start": prompted(TextTo3D(warm, model.clip), captions),
         "unconditional": (captions, prior_codes(backbone, shapes, captions)),
-        "copy": (
-            copies[["category"]].assign(kind="copy", seed=0),
-            Codes(geometry, geometry.new_zeros(len(geometry), backbone.card.generator.texture_dim)),
-        ),
     }
+    if len(copies):
+        geometry = torch.tensor(np.stack(copies.code), device=model.clip.device)
+        gray = geometry.new_zeros(len(geometry), backbone.card.generator.texture_dim)
+        variants["copy"] = copies[["category"]].assign(kind="copy", seed=0), Codes(geometry, gray)
+    return variants
+
+
+def write_samples(
+    model: Model, variants: dict[str, Variant], config: SampleConfig, out: Path, memo: Memo
+) -> pd.DataFrame:
+    """Write a record for each shape that is not empty to shards in `out`, and return the table of them all."""
     table = pd.concat([rows.assign(variant=name) for name, (rows, _) in variants.items()], ignore_index=True)
     table["sample_id"] = [f"{variant}-{index:05d}" for index, variant in enumerate(table.variant)]
     codes = Codes(*(torch.cat(part) for part in zip(*(codes for _, codes in variants.values()), strict=True)))
-    jobs = [
-        (backbone.generator, table[start : start + SHARD_SIZE], codes, out / f"{start:06d}.parquet")
-        for start in range(0, len(table), SHARD_SIZE)
-    ]
-    threads = torch.get_num_threads()
-    torch.set_num_threads(1)  # the pool fills the cores
-    list(run_in_pool(_sample_shard, jobs, "sample", threads=True))
-    torch.set_num_threads(threads)
-    return table
 
-
-def _sample_shard(generator: Generator, rows: pd.DataFrame, codes: Codes, out: Path) -> None:
-    records: list[tuple[str, Arrays]] = []
-    for index, sample_id, kind, seed in zip(rows.index, rows.sample_id, rows.kind, rows.seed, strict=True):
+    def record(index: int) -> Arrays:
         try:
-            mesh = textured_mesh(generator, Codes(codes.geometry[[index]], codes.texture[[index]]), TEXTURE_SIZE)
+            mesh = textured_mesh(model.generator, Codes(*(w[[index]] for w in codes)), config.texture_size)
         except EmptyShapeError:
-            continue
-        rng = rng_for("sample", seed)
-        record = observe(mesh, rng)
-        record["sound"] = np.array([is_one_closed_piece(mesh.faces), stands(mesh.vertices, record["points"])])
-        if kind == "caption":
-            cameras = random_cameras(VIEWS, rng)
-            record |= view_record(render_views(mesh, cameras, VIEW_SIZE), cameras)
-        records.append((sample_id, record))
-    write_shard(records, out)
+            return {}
+        rng = rng_for("sample", table.seed[index])
+        seen = observe(mesh, rng)
+        seen["sound"] = np.array([is_one_closed_piece(mesh.faces), stands(mesh.vertices, seen["points"])])
+        if table.kind[index] == "caption":
+            cameras = random_cameras(config.views, rng)
+            seen |= view_record(map(png, render_views(mesh, cameras, config.size, not model.card.baked_light)), cameras)
+        return seen
+
+    def shard(start: int) -> None:
+        names = table.sample_id[start : start + SHARD_SIZE]
+        records = ((name, memo(name, partial(record, index))) for index, name in enumerate(names, start))
+        write_shard(((name, arrays) for name, arrays in records if arrays), out / f"{start:06d}.parquet")
+
+    with one_thread_each():
+        run_in_pool(shard, [(start,) for start in range(0, len(table), SHARD_SIZE)], "sample", threads=True)
+    return table

@@ -1,29 +1,35 @@
 """Every figure of reports/metrics.json. docs/results.md defines them."""
 
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
 import torch
-from pydantic import NonNegativeInt, PositiveInt
+from pydantic import Field, NonNegativeInt, PositiveInt
 
 from taps3d_core.config import Config
-from taps3d_core.metrics.frechet import frechet_distance
-from taps3d_core.metrics.geometry_scores import judge_shapes
-from taps3d_core.metrics.image_scores import retrieval_hits, unseen_captions, view_features
+from taps3d_core.files import Memo
+from taps3d_core.metrics.distances import distances
+from taps3d_core.metrics.geometry_scores import REAL, comparisons, verdicts
+from taps3d_core.metrics.image_scores import Pictures, retrieval_hits, unseen_captions
 from taps3d_core.metrics.inception import Inception
+from taps3d_core.metrics.judges import POINTS
+from taps3d_core.metrics.point_sets import unit_box
 from taps3d_core.metrics.r_precision import RIVALS, r_precision
+from taps3d_core.metrics.treegan import TreeGanPointNet
 from taps3d_core.seeds import rng_for
 from taps3d_core.tables import Shards
 from taps3d_core.text.clip import Clip, ClipConfig
-
-GENERATED = ("model", "warm_start", "unconditional")
 
 
 class EvaluateConfig(Config):
     scorer: ClipConfig
     inception: str
+    real_views: PositiveInt
+    pointnet: str | None
     pointnet_steps: PositiveInt
+    chamfer_points: int = Field(ge=64, le=POINTS)
     seed: NonNegativeInt
 
 
@@ -32,7 +38,7 @@ def shape_table(samples: pd.DataFrame, objects: pd.DataFrame) -> pd.DataFrame:
 
     Rows of kind "caption" enter FID and its like. The floor takes as many training objects as there are samples.
     """
-    asked = samples[(samples.variant == "model") & (samples.kind == "caption")]
+    asked = samples[(samples.variant == samples.variant.iloc[0]) & (samples.kind == "caption")]
     objects = objects[objects.split.isin(["train", asked.split.iloc[0]])].rename(
         columns={"frame_color": "support_color"}
     )
@@ -49,13 +55,13 @@ def share(right: pd.Series) -> dict[str, float]:
     return {"percent": round(100 * float(right.mean()), 1), "n": len(right)}
 
 
-def obedience(table: pd.DataFrame) -> dict[str, dict]:
+def obedience(table: pd.DataFrame, by_category: bool) -> dict[str, dict]:
     """Shares of shapes that are right, for each variant with something to judge. An empty shape is wrong."""
-    one_color = table.color.notna() & (table.kind != "parts")
+    table = table[~table.variant.isin(["train", "copy"]) & ((table.variant != "real") | table.points.notna())]
     checks = {
         "complete": (table.kind.notna(), table.complete.eq(True)),
-        "category": (table.variant != "unconditional", table.seen_category == table.category),
-        "color": (one_color, table.seen_color == table.color),
+        "category": ((table.variant != "unconditional") & by_category, table.seen_category == table.category),
+        "color": (table.color.notna() & (table.kind != "parts"), table.seen_color == table.color),
         "subtype": (table.subtype.notna(), table.seen_subtype == table.subtype),
         "two_colors": (
             table.support_color.notna(),
@@ -63,35 +69,9 @@ def obedience(table: pd.DataFrame) -> dict[str, dict]:
         ),
     }
     return {
-        name: {
-            str(variant): share(group)
-            for variant, group in right[asked & table.variant.isin([*GENERATED, "real"])].groupby(table.variant)
-        }
+        name: {str(variant): share(group) for variant, group in right[asked].groupby(table.variant)}
         for name, (asked, right) in checks.items()
     }
-
-
-def distances(table: pd.DataFrame) -> dict[str, dict]:
-    """One category's FID, FPD and coverage against its held-out objects. The floor is that of "train"."""
-    groups = dict(iter(table[(table.kind == "caption") & table.point_features.notna()].groupby("variant")))
-    real = groups.pop("real", table[:0])
-    scores: dict[str, dict] = {"fid": {}, "fpd": {}, "coverage": {}}
-    for variant, group in groups.items():
-        if min(len(group), len(real)) < 2:
-            continue
-        for name, join, column in (("fid", np.concatenate, "image_features"), ("fpd", np.stack, "point_features")):
-            ours, theirs = join(list(group[column])), join(list(real[column]))
-            scores[name][variant] = {
-                "value": round(frechet_distance(ours, theirs), 1),
-                "n": len(ours),
-                "n_real": len(theirs),
-            }
-        as_many = group[: len(groups["train"])]
-        scores["coverage"][variant] = {
-            "percent": round(100 * as_many.nearest_real.nunique() / len(real), 1),
-            "n": len(as_many),
-        }
-    return scores
 
 
 def novelty(table: pd.DataFrame) -> dict[str, dict]:
@@ -132,17 +112,27 @@ def scorecard(
     captions: pd.DataFrame,
     config: EvaluateConfig,
     device: torch.device,
+    memo: Memo,
 ) -> dict[str, Any]:
     """Figures by category (or "all"), measure and variant. A figure that has too few objects is left out."""
     torch.manual_seed(config.seed)
     table = shape_table(samples, objects)
     solid = table[table.sample_id.isna() | table.sample_id.isin(list(records))]
-    judged = judge_shapes(solid, records, meshes, config.pointnet_steps, device)
+    judged = solid.join(verdicts(solid, records, meshes, memo), how="inner")
+    if judged.variant.isin(REAL).any():
+        judged = judged.join(comparisons(judged, config.pointnet_steps, device, memo))
+    if config.pointnet:
+        pointnet = TreeGanPointNet.load(Path(config.pointnet), device)
+        judged["point_features"] = list(pointnet.features(unit_box(np.stack(judged.points))))
     table = table.join(judged.drop(columns=table.columns))
+    table = table.reindex(columns=table.columns.union(["seen_category", "seen_subtype", "train_distance"]))
+
+    pictures, inception = Pictures(records, views, memo), Inception(config.inception, device)
     pictured = solid[solid.kind == "caption"]
-    table["image_features"] = view_features(pictured, records, views, Inception(config.inception, device), 6, "FID")
+    counts = np.where(pictured.variant == "real", config.real_views, pictures.count)
+    table["image_features"] = pictures.features(pictured.assign(views=counts), inception, "FID")
     table["hit"] = retrieval_hits(
-        pictured[pictured.prompt.notna()], records, views, captions, Clip(config.scorer, device), config.seed
+        pictured[pictured.prompt.notna()], pictures, captions, Clip(config.scorer, device), config.seed
     )
 
     def scores(rows: pd.DataFrame) -> dict[str, dict]:
@@ -150,13 +140,19 @@ def scorecard(
         retrieval = {
             str(variant): r_precision(found.eq(True).to_numpy(), rng_for(config.seed)) for variant, found in asked
         }
-        return {"r_precision": retrieval, **obedience(rows), "novelty": novelty(rows)}
+        return {
+            "r_precision": retrieval,
+            **obedience(rows, table.category[table.variant == "train"].nunique() > 1),
+            "novelty": novelty(rows),
+        }
 
     return {
         "split": samples.split.iloc[0],
         "networks": {
-            "fid": f"timm {config.inception}",
-            "fpd": "a PointNet trained by this pipeline on its train split",
+            "fid": inception.name,
+            "fpd": f"TreeGAN's PointNet, from {Path(config.pointnet).name}"
+            if config.pointnet
+            else "a PointNet trained by this pipeline on its train split",
             "r_precision": str(config.scorer),
         },
         "rivals": {
@@ -166,5 +162,8 @@ def scorecard(
         "empty_shapes": len(table) - len(solid),
         "captions": caption_accuracy(captions, table[table.variant == "real"]),
         "all": scores(table),
-        "categories": {str(category): distances(rows) | scores(rows) for category, rows in table.groupby("category")},
+        "categories": {
+            str(category): distances(rows, config.chamfer_points) | scores(rows)
+            for category, rows in table.groupby("category")
+        },
     }

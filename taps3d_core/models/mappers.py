@@ -26,9 +26,12 @@ class PaperMapper(nn.Module):
     """w = f_map(z, f_t(text)) (appendix B). Without text, it is GET3D's mapping network."""
 
     noise_dim = WIDTH
+    w_avg: Tensor | None
 
-    def __init__(self, dim: int, text_dim: int) -> None:
+    def __init__(self, dim: int, text_dim: int, truncation: float = 1) -> None:
         super().__init__()
+        self.truncation = truncation
+        self.register_buffer("w_avg", torch.zeros(dim) if truncation < 1 else None)
         self.text = nn.ModuleList(
             Dense(inputs, WIDTH, MULTIPLIER) for inputs in ([text_dim, WIDTH] if text_dim else [])
         )
@@ -43,7 +46,7 @@ class PaperMapper(nn.Module):
             x = torch.cat([x, rms_normalize(text)], 1)
         for layer in self.layers:
             x = activate(layer(x))
-        return x
+        return x if self.w_avg is None else self.w_avg.lerp(x.float(), self.truncation)
 
 
 class Mappers(nn.Module):
@@ -52,17 +55,29 @@ class Mappers(nn.Module):
     The texture flow also sees the geometry code, so that it knows whether it is painting legs or tyres.
     """
 
-    def __init__(self, generator: GeneratorConfig, text_dim: int, flow: FlowConfig | None) -> None:
+    def __init__(
+        self, generator: GeneratorConfig, text_dim: int, flow: FlowConfig | None, truncation: float = 1
+    ) -> None:
         super().__init__()
         self.text_dim, self.flow = text_dim, flow
         self.geometry, self.texture = (
-            FlowMapper(flow, dim, text_dim, context_dim) if flow else PaperMapper(dim, text_dim)
+            FlowMapper(flow, dim, text_dim, context_dim) if flow else PaperMapper(dim, text_dim, truncation)
             for dim, context_dim in ((generator.geometry_dim, 0), (generator.texture_dim, generator.geometry_dim))
         )
 
     def forward(self, noise: Noise, text: Tensor) -> Codes:
         geometry = self.geometry(noise.geometry, text, noise.geometry)
         return Codes(geometry, self.texture(noise.texture, text, geometry.detach()))
+
+    def start_from(self, prior: "Mappers") -> None:
+        """Make the paper's networks give exactly what GET3D's do, whatever the text.
+
+        The text's weights start at zero. The noise's grow by root 2, since `Dense` scales by its doubled fan-in.
+        """
+        state = prior.state_dict()
+        for name in ("geometry.layers.0.weight", "texture.layers.0.weight"):
+            state[name] = torch.cat([2**0.5 * state[name], torch.zeros_like(state[name])], 1)
+        self.load_state_dict(self.state_dict() | state)
 
     def noise(self, seeds: Sequence[int]) -> Noise:
         """Each seed's noise, the same on every device and in every batch."""

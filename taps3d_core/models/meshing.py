@@ -32,7 +32,7 @@ def without_specks(vertices: np.ndarray, faces: np.ndarray) -> tuple[np.ndarray,
 
 
 def struts(vertices: np.ndarray, pieces: np.ndarray) -> np.ndarray:
-    """Points [N, 3] across the narrowest gaps between loose pieces and the rest, where a thin joint has worn through."""
+    """Points [N, 3] across the narrowest gaps between loose pieces and the rest, where a thin joint is missing."""
     names, sizes = np.unique(pieces, return_counts=True)
     points = [vertices[:0]]
     for piece in names[np.argsort(sizes)[:-1]]:

@@ -5,15 +5,16 @@ from pathlib import Path
 
 import torch
 from safetensors import SafetensorError
-from safetensors.torch import load_file, save_file
+from safetensors.torch import load_file, save
 from torch import nn
 
 from taps3d_core.config import Config
+from taps3d_core.files import write_whole
 from taps3d_core.models.flow import FlowConfig
 from taps3d_core.models.generator import Generator, GeneratorConfig
 from taps3d_core.models.mappers import Mappers
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 
 
 class ModelCard(Config):
@@ -23,6 +24,11 @@ class ModelCard(Config):
     text_dim: int  # 0 for a backbone, which takes no text
     clip: dict[str, str] | None
     categories: list[str]
+    # The defaults describe every model of format 1.
+    truncation: float = 1.0  # below 1, the paper's mappers pull codes towards their mean
+    baked_light: bool = False  # the texture already holds the light of the training pictures
+    unit_text: bool = True  # text embeddings are brought to unit length
+    gated: bool = True
 
 
 class Model(nn.Module):
@@ -32,17 +38,16 @@ class Model(nn.Module):
         super().__init__()
         self.card = card
         self.generator = Generator(card.generator)
-        self.mappers = Mappers(card.generator, card.text_dim, card.flow)
-        self.gate = (
-            nn.Sequential(nn.Linear(card.text_dim, 128), nn.SiLU(), nn.Linear(128, 1)) if card.text_dim else None
-        )
+        self.mappers = Mappers(card.generator, card.text_dim, card.flow, card.truncation)
+        self.gate: nn.Module | None = None
+        if card.text_dim and card.gated:
+            self.gate = nn.Sequential(nn.Linear(card.text_dim, 128), nn.SiLU(), nn.Linear(128, 1))
 
     def save(self, folder: Path) -> None:
-        folder.mkdir(parents=True, exist_ok=True)
-        save_file(
-            {name: value.cpu().contiguous() for name, value in self.state_dict().items()}, folder / "model.safetensors"
-        )
-        (folder / "model.json").write_text(self.card.model_dump_json(indent=2) + "\n", "utf-8")
+        tensors = {name: value.cpu().contiguous() for name, value in self.state_dict().items()}
+        card = self.card.model_copy(update={"format_version": FORMAT_VERSION})
+        write_whole(folder / "model.safetensors", save(tensors))
+        write_whole(folder / "model.json", card.model_dump_json(indent=2).encode() + b"\n")  # last: it marks a model
 
     @staticmethod
     def load(folder: Path, device: torch.device) -> "Model":

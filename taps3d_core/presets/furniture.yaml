@@ -19,7 +19,6 @@ retrieve:
   neighbors: 0.0
   balance: 0.5
 caption:
-  noun_weight: 2.0
   parts:
     chair: [seat, legs]
     sofa: [seat, legs]

@@ -4,7 +4,7 @@ train:
   mapper: paper
   warm_steps: 0
   align:
-    steps: 90
+    steps: 80
     batch: 16
     geometry_rate: 0.004
     texture_rate: 0.0005

@@ -14,6 +14,12 @@ def premultiplied(views: np.ndarray) -> Tensor:
     return torch.cat([rgba[:, :3] * rgba[:, 3:], rgba[:, 3:]], 1)
 
 
+def straight(images: Tensor) -> np.ndarray:
+    """The inverse of `premultiplied`."""
+    rgba = torch.cat([images[:, :3] / images[:, 3:].clamp(min=1e-6), images[:, 3:]], 1)
+    return (255 * rgba.clamp(0, 1)).round().byte().permute(0, 2, 3, 1).cpu().numpy()
+
+
 def composite(images: Tensor, background: Tensor | float = STUDIO) -> Tensor:
     """Premultiplied RGBA [N, 4, H, W] over a background, as RGB."""
     return images[:, :3] + (1 - images[:, 3:]) * background

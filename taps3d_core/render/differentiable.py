@@ -9,30 +9,35 @@ from torch import Tensor
 
 from taps3d_core.geometry.mesh import unit, vertex_normals
 from taps3d_core.render.camera import world_to_clip
-from taps3d_core.render.raster import interpolate, rasterize
+from taps3d_core.render.raster import interpolate
+from taps3d_core.render.raster_cuda import rasterize_tensor
 from taps3d_core.render.shading import brightness
 
 
 def render(
-    vertices: Tensor, faces: np.ndarray, color: Callable[[Tensor], Tensor], camera: Sequence[float], size: int
+    vertices: Tensor,
+    faces: np.ndarray,
+    color: Callable[[Tensor], Tensor],
+    camera: Sequence[float],
+    size: int,
+    lit: bool = True,
 ) -> Tensor:
-    """A lit picture as premultiplied RGBA [4, size, size].
+    """A picture as premultiplied RGBA [4, size, size].
 
     As in GET3D, vertices get their gradient from the silhouette alone, not from colour or light.
 
     Args:
         vertices: [V, 3], of a surface wound counter-clockwise.
         color: gives the colours [N, 3] at points [N, 3].
+        lit: false for colours that already hold their light.
     """
     matrix = torch.from_numpy(world_to_clip(*camera)).to(vertices)
     clip, positions = vertices @ matrix[:, :3].T + matrix[:, 3], vertices.detach().float().cpu().numpy()
-    seen = rasterize(clip.detach().float().cpu().numpy(), faces, size)
-    points, normals = (
-        interpolate(x, faces, seen.face, seen.weights) for x in (positions, vertex_normals(positions, faces))
-    )
-    rgb = (
-        color(torch.from_numpy(points).to(vertices)) * torch.from_numpy(brightness(unit(normals))).to(vertices)[:, None]
-    )
+    seen = rasterize_tensor(clip.detach().float(), faces, size)
+    rgb = color(torch.from_numpy(interpolate(positions, faces, seen.face, seen.weights)).to(vertices))
+    if lit:
+        normals = unit(interpolate(vertex_normals(positions, faces), faces, seen.face, seen.weights))
+        rgb = rgb * torch.from_numpy(brightness(normals)).to(vertices)[:, None]
     pixel = torch.from_numpy(seen.pixel).long().to(vertices.device)
     image = vertices.new_zeros(size * size, 4).index_put((pixel,), torch.cat([rgb, torch.ones_like(rgb[:, :1])], 1))
     screen = (clip[:, :2] / clip[:, 3:] + 1) * size / 2 - 0.5

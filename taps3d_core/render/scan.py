@@ -7,7 +7,7 @@ import numpy as np
 from numba import njit
 
 from taps3d_core.geometry.mesh import Mesh, area_vectors, unit
-from taps3d_core.render.raster import interpolate, rasterize, to_clip
+from taps3d_core.render.raster import Fragments, interpolate, rasterize, to_clip
 from taps3d_core.render.shading import Albedo
 
 REACH = 0.52  # half the width that each view covers
@@ -38,14 +38,20 @@ class Scan:
         return _hidden(points.astype(np.float32), VIEWS, self.depths)
 
 
-def scan(mesh: Mesh, count: int, rng: np.random.Generator, size: int = 64) -> Scan:
-    """Draw `count` of the points seen in 26 orthographic views, each `size` pixels wide, of a normalised mesh."""
+def depth_maps(mesh: Mesh, size: int) -> tuple[np.ndarray, list[Fragments]]:
+    """Depths [views, size, size] of a normalised mesh in 26 orthographic views, and what each view sees."""
     depths = np.full((len(VIEWS), size * size), np.inf, np.float32)
     seen = []
     for view, depth in zip(VIEWS, depths, strict=True):
         clip = to_clip(mesh.vertices, view)
         seen.append(fragments := rasterize(clip, mesh.faces, size))
         depth[fragments.pixel] = interpolate(clip[:, 2:3].copy(), mesh.faces, fragments.face, fragments.weights)[:, 0]
+    return depths.reshape(-1, size, size), seen
+
+
+def scan(mesh: Mesh, count: int, rng: np.random.Generator, size: int = 64) -> Scan:
+    """Draw `count` of the points seen in those views, each `size` pixels wide."""
+    depths, seen = depth_maps(mesh, size)
     _, face, weights, front = map(np.concatenate, zip(*seen, strict=True))
     if not len(face):
         raise ValueError("the mesh is too thin to be seen from any side")
@@ -56,7 +62,7 @@ def scan(mesh: Mesh, count: int, rng: np.random.Generator, size: int = 64) -> Sc
         unit(area_vectors(mesh.vertices, mesh.faces[face])) * np.where(front[chosen, None], 1, -1).astype(np.float32),
         Albedo(mesh)(face, weights),
         mesh.material[face],
-        depths.reshape(-1, size, size),
+        depths,
     )
 
 

@@ -6,28 +6,20 @@ from collections.abc import Iterable
 import numpy as np
 from numba import njit
 from PIL import Image
-from pydantic import Field, NonNegativeInt, PositiveInt
 
-from taps3d_core.config import Config
 from taps3d_core.geometry.mesh import Mesh
-from taps3d_core.render.camera import random_cameras, world_to_clip
+from taps3d_core.render.camera import world_to_clip
 from taps3d_core.render.raster import rasterize, to_clip
 from taps3d_core.render.shading import Albedo, brightness, corner_normals
-from taps3d_core.seeds import rng_for
 
 SUPERSAMPLING = 2
 
 
-class RenderConfig(Config):
-    views: PositiveInt
-    size: int = Field(ge=32, le=4096)
-    seed: NonNegativeInt
-
-
-def render_views(mesh: Mesh, cameras: Iterable, size: int) -> np.ndarray:
+def render_views(mesh: Mesh, cameras: Iterable, size: int, lit: bool = True) -> np.ndarray:
     """Pictures [N, size, size, 4] uint8, with straight alpha, from N (rotation, elevation) pairs."""
-    albedo, normals = Albedo(mesh), corner_normals(mesh)
-    light = np.stack([brightness(-normals), brightness(normals)])  # [back and front, F, 3]
+    albedo, light = Albedo(mesh), np.ones((2, len(mesh.faces), 3), np.float32)  # on backs and on fronts
+    if lit:
+        light[:] = brightness(-(normals := corner_normals(mesh))), brightness(normals)
     views = []
     for camera in cameras:
         seen = rasterize(to_clip(mesh.vertices, world_to_clip(*camera)), mesh.faces, size * SUPERSAMPLING)
@@ -35,18 +27,14 @@ def render_views(mesh: Mesh, cameras: Iterable, size: int) -> np.ndarray:
     return np.stack(views)
 
 
-def render_record(object_id: str, mesh: dict[str, np.ndarray], config: RenderConfig) -> dict[str, np.ndarray]:
-    """An object's seeded views as stored: `cameras` [N, 2], and the bytes of `png0`, `png1`, ..."""
-    cameras = random_cameras(config.views, rng_for(config.seed, object_id))
-    return view_record(render_views(Mesh.from_arrays(mesh), cameras, config.size), cameras)
+def png(image: np.ndarray) -> bytes:
+    Image.fromarray(image).save(file := io.BytesIO(), "png", compress_level=1)
+    return file.getvalue()
 
 
-def view_record(views: np.ndarray, cameras: np.ndarray) -> dict[str, np.ndarray]:
-    record = {"cameras": cameras}
-    for index, view in enumerate(views):
-        Image.fromarray(view).save(file := io.BytesIO(), "png", compress_level=1)
-        record[f"png{index}"] = np.frombuffer(file.getvalue(), np.uint8)
-    return record
+def view_record(pngs: Iterable[bytes], cameras: np.ndarray) -> dict[str, np.ndarray]:
+    """Views as stored: `cameras` [N, 2], and the bytes of `png0`, `png1`, ..."""
+    return {"cameras": cameras} | {f"png{index}": np.frombuffer(file, np.uint8) for index, file in enumerate(pngs)}
 
 
 def stored_views(record: dict[str, np.ndarray], indices: Iterable[int]) -> np.ndarray:

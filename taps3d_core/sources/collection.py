@@ -1,108 +1,106 @@
 """A source read into normalised mesh shards and a table of objects."""
 
+import hashlib
+import json
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from typing import Annotated
 
+import numpy as np
 import pandas as pd
-from pydantic import Field, NonNegativeInt, PositiveInt
 
-from taps3d_core.builtin import catalog
-from taps3d_core.config import Config
-from taps3d_core.geometry.read import READERS, MeshError
+from taps3d_core.files import NO_MEMO, Arrays, Memo
+from taps3d_core.geometry.mesh import Mesh
+from taps3d_core.geometry.read import MeshError
 from taps3d_core.parallel import run_in_pool
-from taps3d_core.seeds import stable_hash
-from taps3d_core.sources.entry import Entry, Loaded, pose
-from taps3d_core.sources.folder import folder_entries
-from taps3d_core.sources.sweethome import library_entries
-from taps3d_core.tables import Arrays, write_shard
+from taps3d_core.render.scan import depth_maps
+from taps3d_core.sources.entry import Entry
+from taps3d_core.sources.listing import PrepareConfig, list_source
+from taps3d_core.sources.rendered import check_pictures
+from taps3d_core.sources.splits import hashed_splits
+from taps3d_core.tables import write_shard
 
-BUILTIN = "taps3d_core/builtin"  # a path like any other source, so that DVC can depend on it
 SHARD_SIZE = 20
-SPLITS = ["train"] * 7 + ["val"] + ["test"] * 2
-Axis = Annotated[str, Field(pattern="^[+-][xyz]$")]
-
-
-class PrepareConfig(Config):
-    source: str
-    per_category: PositiveInt
-    categories: dict[str, str]
-    up: Axis
-    front: Axis
-    max_texture: PositiveInt
-    seed: NonNegativeInt
+COLUMNS = ["object_id", "category", "split", "source", "license", "author"]
 
 
 @dataclass(frozen=True)
 class Collection:
-    objects: pd.DataFrame  # object_id, category, split, source, license, author
+    objects: pd.DataFrame  # of COLUMNS
     truth: pd.DataFrame  # object_id and whatever attributes the source knows
     problems: pd.DataFrame  # source, skipped, cause
+    nouns: pd.DataFrame  # category and noun, from the source's taxonomy
 
 
-def split_of(object_id: str) -> str:
-    """7:1:2 by a hash of the id, so that an object keeps its split as the collection grows."""
-    return SPLITS[stable_hash("split", object_id) % len(SPLITS)]
-
-
-def list_entries(config: PrepareConfig) -> list[Entry]:
-    source = Path(config.source)
-    if source == Path(BUILTIN):
-        return [
-            Entry(f"{category}-{index:05d}", category, BUILTIN, partial(_build, category, index, config.seed))
-            for index in range(config.per_category)
-            for category in catalog.BUILDERS
-        ]
-    if not source.exists():
-        raise ValueError(f"{source} does not exist")
-    libraries = sorted(source.rglob("*.sh3f")) if source.is_dir() else [source]
-    entries = [entry for path in libraries for entry in library_entries(path, config.categories, config.max_texture)]
-    if source.is_dir():
-        entries += folder_entries(source, pose(config.up, config.front), config.max_texture)
-    if not entries:
-        raise ValueError(f"{source} holds no meshes ({', '.join(READERS)}, or matching models in .sh3f libraries)")
-    return list({entry.object_id: entry for entry in entries}.values())
-
-
-def prepare(config: PrepareConfig, out: Path) -> Collection:
+def prepare(config: PrepareConfig, out: Path, memo: Memo = NO_MEMO) -> Collection:
     """Write every readable object to shards in `out`. A bad file is listed, and stops nothing."""
-    entries = list_entries(config)
-    starts = range(0, len(entries), SHARD_SIZE)
-    jobs = [(entries[start : start + SHARD_SIZE], out / f"{index:05d}.parquet") for index, start in enumerate(starts)]
-    shards = list(run_in_pool(_prepare_shard, jobs, "prepare"))
-    objects, truth, problems = ([row for shard in shards for row in shard[table]] for table in range(3))
-    if not any(row["split"] == "train" for row in objects):
+    listing = list_source(config)
+    jobs = [
+        (listing.entries[start : start + SHARD_SIZE], config, out / f"{start // SHARD_SIZE:05d}.parquet", memo)
+        for start in range(0, len(listing.entries), SHARD_SIZE)
+    ]
+    reports = (report for shard in run_in_pool(_prepare_shard, jobs, "prepare") for report in shard)
+    rows, truth, problems = [], [], [(source, True, cause) for source, cause in listing.left_out]
+    for entry, report in zip(listing.entries, reports, strict=True):
+        if "error" in report:
+            problems.append((entry.source, True, report["error"]))
+            continue
+        rows.append({name: getattr(entry, name) for name in COLUMNS} | {"shape": report["shape"]})
+        truth.append({"object_id": entry.object_id} | report["truth"])
+        problems += [(entry.source, False, warning) for warning in report["warnings"]]
+    if not rows:
         causes = "".join(f"\n  {source}: {cause}" for source, _, cause in problems[:5])
-        raise ValueError(f"{config.source} has {len(objects)} usable meshes, and none is in the train split{causes}")
+        raise ValueError(f"{config.source} has no usable meshes{causes}")
+    objects = pd.DataFrame(rows).astype("str")
+    if not config.splits:
+        objects["split"] = hashed_splits(objects.object_id, objects["shape"])
+    straddling = objects.groupby("shape").split.transform("nunique") > 1
+    problems += [
+        (source, False, "the lists put the same shape in another split") for source in objects.source[straddling]
+    ]
     return Collection(
-        pd.DataFrame(objects).astype("str"),
+        objects[COLUMNS],
         pd.DataFrame(truth),
-        pd.DataFrame(problems, columns=["source", "skipped", "cause"]),
+        pd.DataFrame(problems, columns=["source", "skipped", "cause"]).astype({"skipped": bool}),
+        pd.DataFrame(
+            [(name, noun) for name, nouns in listing.nouns.items() for noun in nouns], columns=["category", "noun"]
+        ),
     )
 
 
-def _build(category: str, index: int, seed: int) -> Loaded:
-    mesh, truth = catalog.build(category, index, seed)
-    return Loaded(mesh, truth=truth)
+def shape_key(mesh: Mesh) -> str:
+    """The same for copies of a normalised mesh, whatever their paint and the order of their vertices and faces."""
+    corners = np.rint(mesh.vertices * 256).astype(np.int64) @ [1, 1 << 10, 1 << 20]
+    return hashlib.sha256(np.unique(corners).tobytes()).hexdigest()
 
 
-def _prepare_shard(entries: list[Entry], out: Path) -> tuple[list[dict], list[dict], list[tuple]]:
-    objects, truth, problems = [], [], []
+def _prepare_shard(entries: list[Entry], config: PrepareConfig, out: Path, memo: Memo) -> list[dict]:
+    reports = []
 
     def meshes() -> Iterator[tuple[str, Arrays]]:
         for entry in entries:
-            try:
-                loaded = entry.load()
-            except MeshError as error:
-                problems.append((entry.source, True, str(error)))
-                continue
-            names = {"object_id": entry.object_id, "category": entry.category, "split": split_of(entry.object_id)}
-            objects.append(names | {"source": entry.source, "license": entry.license, "author": entry.author})
-            truth.append({"object_id": entry.object_id} | loaded.truth)
-            problems.extend((entry.source, False, warning) for warning in loaded.warnings)
-            yield entry.object_id, loaded.mesh.normalized().to_arrays()
+            arrays = memo(entry.object_id, partial(_read, entry, config))
+            reports.append(json.loads(arrays.pop("report").tobytes()))
+            if "error" not in reports[-1]:
+                yield entry.object_id, arrays
 
     write_shard(meshes(), out)
-    return objects, truth, problems
+    return reports
+
+
+def _read(entry: Entry, config: PrepareConfig) -> Arrays:
+    """An object's mesh, if it has one, and a `report` in JSON."""
+    try:
+        loaded, arrays, shape = entry.load(), {}, entry.object_id
+        if loaded.mesh is not None:
+            mesh = loaded.mesh.normalized(config.longest_side)
+            if not np.isfinite(depth_maps(mesh, 48)[0]).any():
+                raise MeshError("the mesh is too thin, or its parts too far apart, to be seen from any side")
+            arrays, shape = mesh.to_arrays(), shape_key(mesh)
+        if config.renders:
+            check_pictures(Path(config.renders), entry.object_id)
+        report: dict = {"shape": shape, "truth": loaded.truth, "warnings": loaded.warnings}
+    except ValueError as error:
+        arrays, report = {}, {"error": str(error)}
+    return arrays | {"report": np.frombuffer(json.dumps(report).encode(), np.uint8)}

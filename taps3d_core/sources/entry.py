@@ -10,7 +10,7 @@ from taps3d_core.geometry.mesh import Mesh
 
 @dataclass(frozen=True)
 class Loaded:
-    mesh: Mesh  # +Y up, facing +X, at any size and place
+    mesh: Mesh | None  # +Y up, facing +X, at any size and place; None if there are only pictures
     warnings: list[str] = field(default_factory=list)
     truth: dict[str, str] = field(default_factory=dict)  # for evaluation only
 
@@ -23,6 +23,7 @@ class Entry:
     load: Callable[[], Loaded]  # raises MeshError
     license: str | None = None
     author: str | None = None
+    split: str | None = None  # where the user has given it
 
 
 def pose(up: str, front: str) -> np.ndarray:

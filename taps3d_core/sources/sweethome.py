@@ -1,26 +1,24 @@
 """Sweet Home 3D furniture libraries (.sh3f): a zip of OBJ models with a catalogue."""
 
 import re
-import zipfile
 from functools import partial
 from pathlib import Path, PurePosixPath
-from tempfile import TemporaryDirectory
 
 import javaproperties
 import numpy as np
 
 from taps3d_core.geometry.materials import Neighbours
-from taps3d_core.geometry.read import MeshError, read_mesh
+from taps3d_core.geometry.read import read_mesh
+from taps3d_core.sources.archive import unpacked
 from taps3d_core.sources.entry import Entry, Loaded, pose
+
+CATALOGUE = "PluginFurnitureCatalog.properties"
 
 
 def library_entries(library: Path, categories: dict[str, str], max_texture: int) -> list[Entry]:
     """The models whose name matches a category's regular expression; with none, all, under the catalogue's headings."""
-    try:
-        with zipfile.ZipFile(library) as archive:
-            catalogue = javaproperties.loads(archive.read("PluginFurnitureCatalog.properties"))
-    except (zipfile.BadZipFile, KeyError) as error:
-        raise ValueError(f"{library} is not a Sweet Home 3D furniture library: {error}") from error
+    with unpacked(library, CATALOGUE, CATALOGUE) as (path, _):
+        catalogue = javaproperties.loads(path.read_bytes())
     items: dict[str, dict[str, str]] = {}
     for key, value in catalogue.items():
         name, _, number = key.partition("#")
@@ -44,12 +42,8 @@ def library_entries(library: Path, categories: dict[str, str], max_texture: int)
 
 def _load(library: Path, item: dict[str, str], max_texture: int) -> Loaded:
     model = PurePosixPath(item["model"].lstrip("/"))
-    with zipfile.ZipFile(library) as archive, TemporaryDirectory() as scratch:
-        if str(model) not in archive.namelist():
-            raise MeshError(f"the library has no file {model}")
-        beside = [name for name in archive.namelist() if PurePosixPath(name).is_relative_to(model.parent)]
-        extracted = {name: archive.extract(name, scratch) for name in beside}
-        mesh, warnings = read_mesh(Path(extracted[str(model)]), Neighbours(Path(scratch)), max_texture)
+    with unpacked(library, str(model).removesuffix(model.name), str(model)) as (path, root):
+        mesh, warnings = read_mesh(path, Neighbours(root), max_texture)
     mesh = mesh.transformed(np.array(item.get("modelRotation", "1 0 0 0 1 0 0 0 1").split(), float).reshape(3, 3))
     # The program stretches each model to its catalogue size, so that size is the true one.
     size, extent = np.array([item[side] for side in ("width", "height", "depth")], float), np.ptp(mesh.bounds, axis=0)

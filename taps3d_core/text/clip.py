@@ -1,16 +1,19 @@
 """A frozen CLIP model: unit-length embeddings of text and pictures."""
 
 from collections.abc import Iterator, Sequence
+from pathlib import Path
 
 import numpy as np
 import open_clip
 import torch
+from pydantic import model_validator
 from torch import Tensor
 from torch.nn import functional as F
 from tqdm import tqdm
 
 from taps3d_core.config import Config
 from taps3d_core.device import fast_dtype
+from taps3d_core.weights import hub_file
 
 TREE_NODES = 320  # tokens a forward pass
 BATCH = 32
@@ -20,19 +23,31 @@ class ClipConfig(Config):
     model: str
     pretrained: str
 
+    @model_validator(mode="after")
+    def _is_known(self) -> "ClipConfig":
+        if self.pretrained == "openai" and not self.model.endswith("-quickgelu"):
+            raise ValueError(f"OpenAI's CLIP weights need the architecture {self.model}-quickgelu")
+        if not open_clip.get_pretrained_cfg(self.model, self.pretrained) and not Path(self.pretrained).is_file():
+            raise ValueError(
+                f"open_clip has no weights {self.pretrained!r} for {self.model}, and there is no such file"
+            )
+        return self
+
     def __str__(self) -> str:
         return f"{self.model} ({self.pretrained})"
+
+    def weights(self) -> str:
+        """The weights' file, which is downloaded on first use."""
+        if not (source := open_clip.get_pretrained_cfg(self.model, self.pretrained)):
+            return self.pretrained
+        return hub_file(source.get("hf_hub", "").strip("/"), lambda: open_clip.download_pretrained(source))
 
 
 class Clip:
     def __init__(self, config: ClipConfig, device: torch.device, dtype: torch.dtype | None = None) -> None:
-        if config.pretrained == "openai" and not config.model.endswith("-quickgelu"):
-            raise ValueError(f"OpenAI's CLIP weights need the architecture {config.model}-quickgelu")
         self.config, self.device, self.dtype = config, device, dtype or fast_dtype(device)
-        try:
-            model = open_clip.create_model(config.model, config.pretrained, require_pretrained=True)
-        except (RuntimeError, OSError) as error:
-            raise ValueError(f"cannot load CLIP {config}, which is downloaded on first use: {error}") from error
+        config.weights()
+        model = open_clip.create_model(config.model, config.pretrained, require_pretrained=True)
         if not isinstance(model, open_clip.CLIP) or model.attn_mask is None:
             raise ValueError(f"{config.model} has no causal text tower: choose one of the ViT or RN models")
         self.model = model.eval().requires_grad_(False).to(device, self.dtype)
@@ -49,14 +64,14 @@ class Clip:
         return F.normalize(torch.cat([self.model.encode_image(batch) for batch in pixels.split(BATCH)]).float())
 
     @torch.no_grad()
-    def texts(self, texts: Sequence[str]) -> Tensor:
+    def texts(self, texts: Sequence[str], unit: bool = True) -> Tensor:
         """Embeddings [N, D]. Attention is causal, so texts that begin alike share that work, and none is padded."""
         tokens = {text: self._tokens(text) for text in set(texts)}
         distinct = sorted(set(tokens.values()))
         progress = tqdm(distinct, "CLIP text", unit="text", delay=2, mininterval=1)
         embeddings = torch.cat([self._encode_tree(*tree) for tree in _prefix_trees(iter(progress))])
         rows = {sequence: row for row, sequence in enumerate(distinct)}
-        return embeddings[[rows[tokens[text]] for text in texts]]
+        return (F.normalize(embeddings) if unit else embeddings)[[rows[tokens[text]] for text in texts]]
 
     def _tokens(self, text: str) -> tuple[int, ...]:
         tokens, limit = self.tokenizer.encode(text), self.model.context_length - 2
@@ -76,7 +91,7 @@ class Clip:
             + model.positional_embedding[visible.sum(1) - 1]
         )
         x = model.transformer(x[None], attn_mask=torch.where(visible, 0, -torch.inf).to(self.dtype))[0]
-        return F.normalize(model.ln_final(x[[path[-1] for path in paths]]).float() @ model.text_projection.float())
+        return model.ln_final(x[[path[-1] for path in paths]]).float() @ model.text_projection.float()
 
 
 def _prefix_trees(sequences: Iterator[tuple[int, ...]]) -> Iterator[tuple[list[int], list[list[int]]]]:

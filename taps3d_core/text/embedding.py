@@ -1,18 +1,23 @@
 """Each object's look, as one CLIP embedding."""
 
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
 import numpy as np
 import pandas as pd
 import torch
 from PIL import Image
 from pydantic import PositiveInt
 from torch.nn import functional as F
-from tqdm import tqdm
 
 from taps3d_core.config import Config
+from taps3d_core.device import one_thread_each
+from taps3d_core.files import Arrays, Memo
+from taps3d_core.parallel import map_shards
 from taps3d_core.render.backgrounds import composite, premultiplied
 from taps3d_core.render.views import stored_views
 from taps3d_core.tables import Shards
-from taps3d_core.text.clip import BATCH, Clip
+from taps3d_core.text.clip import Clip
 
 
 class EmbedConfig(Config):
@@ -32,12 +37,13 @@ def embed_views(clip: Clip, views: np.ndarray) -> torch.Tensor:
     return clip.images(composite(premultiplied(np.stack([close_up(view, clip.size) for view in views]))))
 
 
-def embed_objects(clip: Clip, views: Shards, config: EmbedConfig) -> pd.DataFrame:
+def embed_objects(clip: Clip, views: Path, config: EmbedConfig, memo: Memo) -> pd.DataFrame:
     """`object_id` and `embedding`: the normalised mean over the object's first views."""
-    ids, rows, step = list(views), [], max(BATCH // config.views, 1)
-    for start in tqdm(range(0, len(ids), step), "embed", unit="batch", mininterval=1):
-        records = [views[object_id] for object_id in ids[start : start + step]]
-        count = min(config.views, len(records[0]["cameras"]))
-        embeddings = embed_views(clip, np.concatenate([stored_views(record, range(count)) for record in records]))
-        rows += list(F.normalize(embeddings.unflatten(0, (-1, count)).mean(1)).cpu().numpy())
-    return pd.DataFrame({"object_id": ids, "embedding": rows})
+
+    def embed(_: str, record: Arrays) -> Arrays:
+        embeddings = embed_views(clip, stored_views(record, range(min(config.views, len(record["cameras"])))))
+        return {"embedding": F.normalize(embeddings.mean(0), dim=0).cpu().numpy()}
+
+    with TemporaryDirectory() as scratch, one_thread_each():
+        map_shards(embed, views, Path(scratch), memo, "embed", threads=True)
+        return Shards(Path(scratch)).table("embedding")

@@ -24,6 +24,7 @@ class RetrieveConfig(Config):
     neighbors: float = Field(ge=0, le=1)
     balance: float = Field(ge=0, le=1)
     check_colors: bool
+    phrases: bool
 
 
 def centered(objects: pd.DataFrame, amount: float) -> np.ndarray:
@@ -41,6 +42,8 @@ def like_shapes(objects: pd.DataFrame, embeddings: np.ndarray, share: float) -> 
 
     One shape should have one noun, whatever its colour and the luck of its views.
     """
+    if not share:
+        return embeddings
     outlines, train = np.stack(objects.outline), (objects.split == "train").to_numpy()
     nearest = nearest_outlines(outlines, outlines[train], min(int(share * train.sum()), 32))
     return (embeddings + embeddings[train][nearest].sum(1)) / (1 + nearest.shape[1])
@@ -119,16 +122,17 @@ def _retrieve(clip: Clip, group: pd.DataFrame, vocabulary: pd.DataFrame, config:
     )
     train, embeddings = (group.split == "train").to_numpy(), centered(group, config.centering)
     plain = without_color(group, embeddings) if config.check_colors else embeddings
-    noun_table = balanced(
-        like_shapes(group, plain, config.neighbors) @ embed_nouns(clip, nouns).T, train, config.balance
-    )
-    texts = clip.texts([caption([word], category) for word in kinds]).cpu().numpy()
+    names = embed_nouns(clip, nouns) if config.phrases else clip.texts(nouns).cpu().numpy()
+    # Centring, too, evens out the nouns: where stools are rare, it would hand their name to armchairs.
+    for_nouns = config.balance * plain + (1 - config.balance) * np.stack(group.embedding)
+    noun_table = balanced(like_shapes(group, for_nouns, config.neighbors) @ names.T, train, config.balance)
+    texts = clip.texts([caption([word], category) if config.phrases else word for word in kinds]).cpu().numpy()
     table, materials = plain @ texts.T, (adjectives.kind == "material").to_numpy()
     if config.check_colors and train.any():
         table[:, materials] = clear_materials(group, embeddings @ texts[materials].T)
     for object_id, palette, noun_row, row in zip(group.object_id, group.palette, noun_table, table, strict=True):
         noun_scores, scores = pd.Series(noun_row, nouns), pd.Series(row, list(kinds))
-        body, support = (color_words(part[:3], colors) if config.check_colors else None for part in palette)
+        body, support = (color_words(palette[part, :3], colors) if config.check_colors else None for part in (0, 1))
         yield from ((object_id, noun, "noun", score) for noun, score in noun_scores.nlargest(config.top_nouns).items())
         for word in top_adjectives(scores, kinds, body, config.top_adjectives):
             yield object_id, word, kinds[word], scores[word]

@@ -34,6 +34,7 @@ VAGUE = {"object", "shape", "material", "model", "design", "furniture", "seating
 
 
 class VocabConfig(Config):
+    curated: bool
     adjectives: NonNegativeInt
     add: list[str]
     ban: list[str]
@@ -53,6 +54,8 @@ def choose_adjectives(clip: Clip, tags: dict[str, str | None], config: VocabConf
     """Each adjective's kind: the examples, the tagged tokens most like them, colour names, and the user's words."""
     examples = {word: kind for kind, words in EXAMPLES.items() for word in words.split()}
     tagged = [word for word, tag in tags.items() if tag == "JJ"]
+    if not config.curated:  # the paper's vocabulary, which knows no kinds
+        return dict.fromkeys([*tagged, *config.add], "style")
     words = list(dict.fromkeys([*examples, *tagged, *config.add]))
     embeddings = clip.texts([caption([word], "object") for word in words])
     embeddings = F.normalize(embeddings - embeddings.mean(0))
@@ -80,15 +83,15 @@ def find_nouns(clip: Clip, tags: dict[str, str | None], category: str, images: t
     return [nouns[index] for index in best if votes[index] > 0]
 
 
-def build_vocabulary(clip: Clip, objects: pd.DataFrame, config: VocabConfig) -> pd.DataFrame:
-    """`word`, `kind` and, for nouns, `category`, given objects with their `embedding`."""
+def build_vocabulary(clip: Clip, objects: pd.DataFrame, taxonomy: pd.DataFrame, config: VocabConfig) -> pd.DataFrame:
+    """`word`, `kind` and, for nouns, `category`, given objects with their `embedding` and any nouns of the source."""
     tags = tagged_tokens(clip)
     rows: list[tuple[str, str, str | None]] = [
         (word, kind, None) for word, kind in choose_adjectives(clip, tags, config).items() if word not in config.ban
     ]
     for category, group in objects.groupby("category"):
         name, seen = str(category), group.embedding[group.split == "train"]
-        nouns = config.nouns.get(name)
+        nouns = config.nouns.get(name, list(taxonomy.noun[taxonomy.category == name]) or None)
         if nouns is None and len(seen):
             found = find_nouns(clip, tags, name, torch.tensor(np.stack(seen), device=clip.device))
             nouns = found if name in VAGUE else [name, *found]

@@ -12,13 +12,14 @@ from torch.nn import functional as F
 
 from taps3d_core.config import Config
 from taps3d_core.device import autocast
+from taps3d_core.files import NO_MEMO, Arrays, Memo
 from taps3d_core.geometry.mesh import fitting_scale
 from taps3d_core.models.flow import FlowConfig
 from taps3d_core.models.generator import Codes, Generator, GeneratorConfig
+from taps3d_core.models.get3d import PublishedConfig, load_published
 from taps3d_core.models.layers import ModulatedConv
 from taps3d_core.models.palette import TEXTURE_DIM, texture_code
 from taps3d_core.models.store import Model, ModelCard
-from taps3d_core.tables import Arrays
 from taps3d_core.training.optimization import Descent
 from taps3d_core.training.regions import MAX_CONTRAST, grain, painted
 from taps3d_core.training.targets import TRUNCATION
@@ -29,6 +30,7 @@ QUERIES, COLOR_POINTS = 3072, 768  # a shape, a step
 
 
 class BackboneConfig(Config):
+    published: PublishedConfig
     generator: GeneratorConfig
     steps: PositiveInt
     batch: PositiveInt
@@ -51,7 +53,7 @@ class BackboneConfig(Config):
 @dataclass(frozen=True)
 class Backbone:
     model: Model
-    shapes: pd.DataFrame  # object_id, category, its `code` [D], and whether its last three entries are `stretches`
+    shapes: pd.DataFrame  # object_id, category, its `code` [D], and how many of its last entries are `stretches`
     curve: pd.DataFrame
 
 
@@ -59,6 +61,7 @@ def sdf_loss(predicted: Tensor, target: Tensor) -> Tensor:
     """L1 for each shape [B] on distances [B, N] in units of the truncation, one-sided past it.
 
     Errors near the surface weigh more, and so does losing matter: a leg of uncertain place should thicken, not vanish.
+    Matter far from any surface is as bad, since it floats.
     """
     error = predicted - target
     near = torch.where(target.abs() > 0.99, F.relu(-error * target.sign()), error.abs()) / (0.25 + target.abs())
@@ -124,7 +127,7 @@ def draw_example(scan: Arrays, stretch: float, rng: np.random.Generator) -> tupl
 
 
 def fit_generator(
-    generator: Generator, scans: Sequence[Arrays], config: BackboneConfig, device: torch.device
+    generator: Generator, scans: Sequence[Arrays], config: BackboneConfig, device: torch.device, memo: Memo
 ) -> tuple[Tensor, pd.DataFrame]:
     """Fit the generator, and return the shapes' codes and the curves. Any stretches take three further entries."""
     rng = np.random.default_rng(config.seed)
@@ -133,8 +136,9 @@ def fit_generator(
     hidden = [layer.weight for layer in generator.modules() if isinstance(layer, ModulatedConv)]
     descent = Descent(generator, hidden, (config.rate, config.rate / 5), config.steps, "backbone")
     descent.add(codes, 0.005)
-    errors, curve = np.ones(len(scans)), []
-    for step in descent:
+    errors = np.ones(len(scans))
+    curve: list[dict] = []
+    for step in descent.run(memo, codes, rng, errors, curve):
         # Shapes that fit worst come up most: a slatted chair needs many more looks than a van.
         shapes = rng.choice(
             len(scans), min(config.batch, len(scans)), replace=False, p=errors**1.5 / (errors**1.5).sum()
@@ -149,15 +153,25 @@ def fit_generator(
         shape_losses = sdf_loss(generator.sdf(fields, queries), sdf / TRUNCATION)
         color_loss = F.smooth_l1_loss(generator.color(fields, points), colors, beta=0.02)
         descent.step(shape_losses.mean() + 6 * color_loss + 0.005 * own.square().mean())
-        errors[shapes] = 0.3 * errors[shapes] + 0.7 * shape_losses.detach().cpu().numpy()
-        curve.append({"step": step, "shape": shape_losses.mean().item(), "color": color_loss.item()})
+        if finite := bool(shape_losses.isfinite().all() & color_loss.isfinite()):
+            errors[shapes] = 0.3 * errors[shapes] + 0.7 * shape_losses.detach().cpu().numpy()
+        curve.append(
+            {"step": step, "shape": shape_losses.mean().item(), "color": color_loss.item(), "skipped": not finite}
+        )
     return codes.detach(), pd.DataFrame(curve)
 
 
-def train_backbone(
-    objects: pd.DataFrame, scans: Mapping[str, Arrays], config: BackboneConfig, device: torch.device
+def make_backbone(
+    objects: pd.DataFrame,
+    scans: Mapping[str, Arrays],
+    config: BackboneConfig,
+    device: torch.device,
+    memo: Memo = NO_MEMO,
 ) -> Backbone:
-    """A generator fitted to the train split, with unconditional mappers that sample its codes."""
+    """A published generator, or one fitted to the train split with unconditional mappers that sample its codes."""
+    if config.published.category:
+        shapes = pd.DataFrame(columns=["object_id", "category", "code", "stretches"])
+        return Backbone(load_published(config.published), shapes, pd.DataFrame(columns=["step", "shape", "color"]))
     torch.manual_seed(config.seed)
     shapes = objects.loc[objects.split == "train", ["object_id", "category"]]
     targets = [scans[object_id] for object_id in shapes.object_id]
@@ -165,10 +179,11 @@ def train_backbone(
     model = Model(
         ModelCard(generator=config.generator, flow=config.prior, text_dim=0, clip=None, categories=categories)
     ).to(device)
-    codes, curve = fit_generator(model.generator, targets, config, device)
-    codes = F.pad(codes, (0, config.generator.geometry_dim - codes.shape[1]))
-    shapes = shapes.assign(code=list(codes.cpu().numpy()), stretches=bool(config.stretch))
+    codes, curve = fit_generator(model.generator, targets, config, device, memo)
+    stretches = config.generator.geometry_dim - codes.shape[1]
+    codes = F.pad(codes, (0, stretches))
+    shapes = shapes.assign(code=list(codes.cpu().numpy()), stretches=stretches)
     palettes = torch.tensor(texture_code(np.stack([target["palette"] for target in targets])), device=device)
     examples = Examples(torch.arange(len(codes), device=device), palettes, codes[:, :0], codes[:, :0])
-    fit_flows(model.mappers, CodeCloud(shapes, 0, device), examples, config.prior_steps, "prior")
+    fit_flows(model.mappers, CodeCloud(shapes, 0, device), examples, config.prior_steps, memo=memo)
     return Backbone(model, shapes, curve)

@@ -1,17 +1,23 @@
 """The optimiser and schedule that every from-scratch fit here uses."""
 
+import math
 from collections.abc import Iterator, Sequence
+from typing import Any
 
 import pandas as pd
 import torch
 from torch import Tensor, nn
-from tqdm import trange
+
+from taps3d_core.files import Memo
+from taps3d_core.training.checkpoints import resumable
+
+PATIENCE = 10  # steps in a row without a finite loss
 
 
 class Descent:
     """Muon on a network's hidden weights and Adam on the rest, with a short warm-up and a linear decay to zero.
 
-    Iterate over it for the step numbers, and call `step` with each one's loss.
+    Iterate over `run` for the step numbers, and call `step` with each one's loss.
     """
 
     def __init__(
@@ -23,31 +29,38 @@ class Descent:
             self._flat.values(), rates[0], weight_decay=0, momentum=0.9, adjust_lr_fn="match_rms_adamw"
         )
         self._adam = torch.optim.Adam(rest, rates[1], betas=(0.9, 0.99), fused=True)
-        self._progress = trange(steps, desc=label, unit="step", mininterval=1)
+        self._network, self._steps, self._label = network, steps, label
         self.losses: list[float] = []
 
     def add(self, tensor: Tensor, rate: float) -> None:
         self._adam.add_param_group({"params": [tensor], "lr": rate})
 
-    def __iter__(self) -> Iterator[int]:
-        return iter(self._progress)
+    def run(self, memo: Memo, *parts: Any) -> Iterator[int]:
+        """The steps still to do. `parts` is whatever else they change, as for `resumable`."""
+        yield from resumable(memo, self._label, self._steps, self._network, self._muon, self._adam, self.losses, *parts)
+        if skipped := sum(not math.isfinite(loss) for loss in self.losses):
+            print(f"{self._label}: skipped {skipped} steps whose loss was not finite")
 
     def step(self, loss: Tensor) -> None:
-        if not loss.isfinite():
-            raise ValueError(f"{self._progress.desc}: the loss is {loss.item()}; lower the learning rate")
+        done = len(self.losses)
+        self.losses.append(loss.item())
+        if not math.isfinite(self.losses[-1]):
+            if done + 1 >= PATIENCE and not any(map(math.isfinite, self.losses[-PATIENCE:])):
+                raise ValueError(f"{self._label}: the loss stays {loss.item()}; lower the learning rate")
+            return
         loss.backward()
         for weight, view in self._flat.items():
             view.grad, weight.grad = None if weight.grad is None else weight.grad.flatten(1), None
-        share = min((len(self.losses) + 1) / 30, 1, 1.5 * (1 - len(self.losses) / self._progress.total))
+        share = min((done + 1) / 30, 1, 1.5 * (1 - done / self._steps))
         for optimizer in (self._muon, self._adam):
             for group in optimizer.param_groups:
                 group["lr"] = share * group.setdefault("initial_lr", group["lr"])
             optimizer.step()
             optimizer.zero_grad()
-        self.losses.append(loss.item())
-        self._progress.set_postfix(loss=f"{self.losses[-1]:.4f}", refresh=False)
 
 
 def smoothed(curve: pd.DataFrame, points: int = 100) -> pd.DataFrame:
-    """A training curve averaged down to about this many rows."""
-    return curve.groupby(curve.index // max(len(curve) // points, 1)).mean().round(5)
+    """A training curve averaged down to about this many rows. Counts, which are booleans or integers, are summed."""
+    counts = curve.drop(columns="step").select_dtypes(["bool", "integer"])
+    groups = curve.groupby(curve.index // max(len(curve) // points, 1))
+    return groups.agg({name: "sum" if name in counts else "mean" for name in curve}).round(5)

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from taps3d_core.tables import Arrays
+from taps3d_core.files import Arrays
 from taps3d_core.text.colors import BASIC, named_colors
 from taps3d_core.text.phrases import caption, held_out, held_out_rows, indefinite, part, part_caption
 from taps3d_core.training.regions import BODY, SUPPORT
@@ -64,8 +64,25 @@ def wording(colors: Sequence[str], others: Sequence[str], noun: str, rng: np.ran
     return forms[rng.integers(len(forms))]
 
 
+def repainted(
+    palette: np.ndarray, share: np.ndarray, two: bool, rng: np.random.Generator
+) -> tuple[list[str], np.ndarray]:
+    """The names of one new colour or two, and a palette in them, given the share of the surface in each region."""
+    colors, paints = zip(*(random_color(rng) for _ in range(1 + two)), strict=True)
+    # A support keeps its own paint only where it has one, and is small enough to leave the word true.
+    alike, palette = np.linalg.norm(palette[BODY, :3] - palette[SUPPORT, :3]) < 0.05, palette.copy()
+    for region in (BODY, SUPPORT) if two or alike or share[SUPPORT] > 0.7 * share[BODY] else (BODY,):
+        palette[region] = *paints[-region], 0
+    return list(colors), palette
+
+
 def draw_pairs(
-    captions: pd.DataFrame, materials: set[str], scans: Mapping[str, Arrays], count: int, rng: np.random.Generator
+    captions: pd.DataFrame,
+    materials: set[str],
+    scans: Mapping[str, Arrays],
+    count: int,
+    repaint: bool,
+    rng: np.random.Generator,
 ) -> list[Pair]:
     """Up to `count` pairs from `trainable` captions, given the adjectives that name materials."""
     palettes, shares = {}, {}
@@ -82,7 +99,7 @@ def draw_pairs(
     }
     pairs = []
     for row in draw_captions(captions, count, rng).itertuples():
-        palette, share, style = palettes[row.object_id].copy(), shares[row.object_id], rng.random()
+        palette, share, style = palettes[row.object_id], shares[row.object_id], rng.random() * repaint
         noun, suffix = row.category if rng.random() < 0.3 else row.noun, ""
         others = [word for word in row.adjectives if word not in named_colors() and rng.random() < 0.4]
         if style < 0.15:  # the caption as it is
@@ -94,11 +111,7 @@ def draw_pairs(
             text = caption(words, noun)
         else:  # in one new colour, or two
             two = bool(style > 0.68 and share[SUPPORT] > 0.01)
-            colors, paints = zip(*(random_color(rng) for _ in range(1 + two)), strict=True)
-            # A support keeps its own paint only where it has one, and is small enough to leave the word true.
-            alike = np.linalg.norm(palette[BODY, :3] - palette[SUPPORT, :3]) < 0.05
-            for region in (BODY, SUPPORT) if two or alike or share[SUPPORT] > 0.7 * share[BODY] else (BODY,):
-                palette[region] = *paints[-region], 0
+            colors, palette = repainted(palette, share, two, rng)
             words, text, suffix = [*colors, *others], wording(colors, others, noun, rng), " on legs" * two
         words = [word.replace("grey", "gray") for word in words]
         if not held_out(words, noun):

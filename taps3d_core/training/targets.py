@@ -49,8 +49,10 @@ def scan_record(object_id: str, mesh: dict[str, np.ndarray], config: ScanConfig)
 
     Returns:
         `queries` [S, 3] and their `sdf` [S]; `points` [S / 4, 3] with their `colors` and `region`; `palette` [2, 4];
-        and `outline`.
+        and `outline`. An object without a mesh has none.
     """
+    if not mesh:
+        return {}
     rng = rng_for(config.seed, object_id)
     surface = scan(Mesh.from_arrays(mesh), SCAN_POINTS, rng, SCAN_SIZE)
     solid, region = Solid(surface, config.min_thickness), regions(surface)

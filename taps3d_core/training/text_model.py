@@ -1,5 +1,6 @@
-"""From a backbone and captions to a text-to-3D model: the warm start, the paper's training, and the gate."""
+"""From a backbone and captions to a text-to-3D model: the warm start, the gate, and the paper's training."""
 
+from collections.abc import Mapping
 from copy import deepcopy
 from dataclasses import dataclass
 from typing import Literal
@@ -7,32 +8,40 @@ from typing import Literal
 import numpy as np
 import pandas as pd
 import torch
-from pydantic import Field, NonNegativeInt, PositiveInt
-from torch import Tensor
+from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveInt, model_validator
 
 from taps3d_core.config import Config
+from taps3d_core.files import NO_MEMO, Arrays, Memo
 from taps3d_core.models.flow import FlowConfig
 from taps3d_core.models.mappers import Mappers
 from taps3d_core.models.palette import texture_code
 from taps3d_core.models.store import Model
-from taps3d_core.tables import Shards
 from taps3d_core.text.clip import Clip
-from taps3d_core.text.phrases import caption
-from taps3d_core.text.vocabulary import tagged_tokens
 from taps3d_core.training.alignment import AlignConfig, align
-from taps3d_core.training.pairs import draw_pairs, random_color, trainable, wording
-from taps3d_core.training.warm_start import CodeCloud, Examples, distil, fit_flows, fit_gate
+from taps3d_core.training.gate import fit_gate
+from taps3d_core.training.own_samples import sampled_examples
+from taps3d_core.training.pairs import Pair, draw_pairs, trainable
+from taps3d_core.training.warm_start import CodeCloud, Examples, distil, fit_flows
 
 
 class TrainConfig(Config):
     mapper: Literal["flow", "paper"]
     flow: FlowConfig
     pairs: PositiveInt
+    repaint: bool
+    own_samples: NonNegativeInt
     warm_steps: NonNegativeInt
+    color_penalty: NonNegativeFloat
     distil_steps: PositiveInt
     blend: float = Field(ge=0, le=1)
     align: AlignConfig
     seed: NonNegativeInt
+
+    @model_validator(mode="after")
+    def _flows_have_a_start(self) -> "TrainConfig":
+        if self.mapper == "flow" and not self.warm_steps:
+            raise ValueError("flow mappers need a warm start: raise warm_steps, or set mapper to paper")
+        return self
 
 
 @dataclass(frozen=True)
@@ -43,18 +52,27 @@ class Trained:
     align_curve: pd.DataFrame
 
 
-def foreign_texts(clip: Clip, nouns: list[str], count: int, rng: np.random.Generator) -> Tensor:
-    """Embeddings of prompts about other things: CLIP's nouns, less those near enough to ours to be synonyms."""
-    words = [word for word, tag in tagged_tokens(clip).items() if tag == "NN"]
-    words = [words[index] for index in rng.permutation(len(words))[:count]]
-    bare = clip.texts([caption([], noun) for noun in [*words, *nouns]])
-    centred = torch.nn.functional.normalize(bare - bare[: len(words)].mean(0))
-    far = (centred[: len(words)] @ centred[len(words) :].T).amax(1) < 0.35
-    words = [word for word, keep in zip(words, far.tolist(), strict=True) if keep]
-    colored = [
-        wording([random_color(rng)[0] for _ in range(1 + (rng.random() < 0.15))], [], word, rng) for word in words
-    ]
-    return torch.cat([bare[: len(far)][far], clip.texts(colored)])
+def one_pass(backbone: Model, steps: int, memo: Memo = NO_MEMO) -> Model:
+    """The backbone with GET3D's mapping networks, where the paper begins. A compact backbone's flows are distilled."""
+    if backbone.card.flow is None:
+        return backbone
+    device = next(backbone.parameters()).device
+    student = Model(backbone.card.model_copy(update={"flow": None})).to(device)
+    student.generator = backbone.generator
+    distil(student.mappers, backbone.mappers, torch.zeros(1, 0, device=device), steps, memo)
+    return student.requires_grad_(False)
+
+
+def known_examples(pairs: list[Pair], shapes: pd.DataFrame, clip: Clip, memo: Memo) -> Examples:
+    """Pairs as tensors, given the table of the training shapes' codes."""
+    phrases = [pair.text for pair in pairs] + [pair.colorless for pair in pairs]
+    embedded = memo("texts", lambda: {"texts": clip.texts(phrases).cpu().numpy()})
+    texts, colorless = torch.tensor(embedded["texts"], device=clip.device).chunk(2)
+    rows = pd.Index(shapes.object_id).get_indexer(pd.Index([pair.object_id for pair in pairs]))
+    textures = texture_code(np.stack([pair.palette for pair in pairs]))
+    return Examples(
+        torch.tensor(rows, device=clip.device), torch.tensor(textures, device=clip.device), texts, colorless
+    )
 
 
 def train_model(
@@ -62,42 +80,38 @@ def train_model(
     shapes: pd.DataFrame,
     captions: pd.DataFrame,
     vocabulary: pd.DataFrame,
-    scans: Shards,
-    views: Shards,
+    scans: Mapping[str, Arrays],
+    views: Mapping[str, Arrays],
     clip: Clip,
     config: TrainConfig,
+    memo: Memo = NO_MEMO,
 ) -> Trained:
     """Train text mappers on a frozen backbone, whose `shapes` table has each training `object_id` and its `code`."""
-    if config.mapper == "flow" and not config.warm_steps:
-        raise ValueError("flow mappers need a warm start: raise train.warm_steps, or set train.mapper to paper")
     torch.manual_seed(config.seed)
-    rng, device, captions = np.random.default_rng(config.seed), clip.device, trainable(captions)
-    pairs = draw_pairs(captions, set(vocabulary.word[vocabulary.kind == "material"]), scans, config.pairs, rng)
-    texts, colorless = clip.texts([pair.text for pair in pairs] + [pair.colorless for pair in pairs]).chunk(2)
-    flow = config.flow if config.mapper == "flow" else None
-    card = backbone.card.model_copy(update={"flow": flow, "text_dim": texts.shape[1], "clip": clip.config.model_dump()})
-    model = Model(card).to(device)
+    rng, captions = np.random.default_rng(config.seed), trainable(captions)
+    flow, text_dim = config.flow if config.mapper == "flow" else None, clip.texts([""]).shape[1]
+    changes = {"flow": flow, "text_dim": text_dim, "clip": clip.config.model_dump(), "gated": True}
+    model = Model(backbone.card.model_copy(update=changes | ({"truncation": 1.0} if flow else {}))).to(clip.device)
     model.generator = backbone.generator
+    if not flow and not (config.warm_steps and backbone.card.flow):
+        model.mappers.start_from(one_pass(backbone, config.distil_steps, memo).mappers)
 
-    teacher, losses = backbone.mappers, []
+    known, losses = None, []
     if config.warm_steps:
-        teacher = model.mappers if flow else Mappers(card.generator, card.text_dim, config.flow).to(device)
-        rows = torch.tensor(
-            pd.Index(shapes.object_id).get_indexer(pd.Index([pair.object_id for pair in pairs])), device=device
-        )
-        textures = torch.tensor(texture_code(np.stack([pair.palette for pair in pairs])), device=device)
-        cloud, examples = CodeCloud(shapes, config.blend, device), Examples(rows, textures, texts, colorless)
-        losses = fit_flows(teacher, cloud, examples, config.warm_steps, "warm start")
-    if not flow:  # with no warm start, this copies the backbone's prior, which is where the paper begins
-        losses += distil(model.mappers, teacher, texts, config.distil_steps)
-    assert model.gate is not None
-    fit_gate(
-        model.gate,
-        texts,
-        foreign_texts(clip, [*card.categories, *captions.noun.unique()], max(config.pairs // 10, 200), rng),
-        400,
-    )
+        if config.own_samples:
+            counts = config.own_samples, config.pairs
+            cloud, examples = sampled_examples(backbone, clip, captions, counts, config.blend, rng, memo)
+        else:
+            materials = set(vocabulary.word[vocabulary.kind == "material"])
+            pairs = draw_pairs(captions, materials, scans, config.pairs, config.repaint, rng)
+            cloud, examples = CodeCloud(shapes, config.blend, clip.device), known_examples(pairs, shapes, clip, memo)
+            known = examples.texts
+        flows = model.mappers if flow else Mappers(model.card.generator, text_dim, config.flow).to(clip.device)
+        losses = fit_flows(flows, cloud, examples, config.warm_steps, config.color_penalty, memo)
+        if not flow:
+            losses += distil(model.mappers, flows, examples.texts, config.distil_steps, memo)
+    fit_gate(model, clip, captions, known, max(config.pairs // 10, 200), rng)
 
     warm = deepcopy(model)
-    curve = align(model, clip, captions, views, config.align, rng)
+    curve = align(model, clip, captions, views, config.align, rng, memo)
     return Trained(model, warm, pd.DataFrame({"step": range(len(losses)), "loss": losses}), curve)

@@ -5,25 +5,26 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 import torch
-from torch import Tensor, nn
+from torch import Tensor
 from torch.nn import functional as F
 
 from taps3d_core.device import autocast
+from taps3d_core.files import NO_MEMO, Memo
 from taps3d_core.models.flow import FlowMapper
 from taps3d_core.models.layers import Dense
 from taps3d_core.models.mappers import Mappers, Noise
 from taps3d_core.training.optimization import Descent
 
-BATCH, NEIGHBOURS = 256, 4
+BATCH, NEIGHBOURS = 256, 6
 NO_TEXT = 0.1  # share of steps without the text, which guidance needs
 
 
 class CodeCloud:
-    """Where sound geometry codes lie: at the training shapes' [N, D], between close neighbours, and at any stretch."""
+    """Where sound geometry codes lie: at the training shapes' [N, D], varied as neighbours vary, at any stretch."""
 
     def __init__(self, shapes: pd.DataFrame, blend: float, device: torch.device) -> None:
         self.codes, self.blend = torch.tensor(np.stack(shapes.code), device=device), blend
-        self.stretches = bool(shapes.stretches.any())
+        self.stretches = int(shapes.stretches.max())  # how many of the last entries are stretches
         category = torch.tensor(pd.factorize(shapes.category)[0], device=device)
         distances = torch.cdist(self.codes, self.codes).masked_fill(category[:, None] != category, torch.inf)
         nearest, rows = distances.topk(min(NEIGHBOURS + 1, len(shapes)), largest=False)
@@ -33,11 +34,10 @@ class CodeCloud:
 
     def draw(self, shapes: Tensor) -> Tensor:
         """A code [B, D] near each of these shapes [B]."""
-        others = self.neighbours[shapes, torch.randint_like(shapes, self.neighbours.shape[1])]
-        codes = self.codes[shapes]
-        codes = codes.lerp(self.codes[others], self.blend * torch.rand_like(codes[:, :1]))
-        if self.stretches:
-            codes[:, -3:] = 3.2 * torch.rand_like(codes[:, -3:]) - 1.6
+        a, b = (self.neighbours[shapes, torch.randint_like(shapes, self.neighbours.shape[1])] for _ in range(2))
+        # Moving along the difference of two neighbours keeps the spread that moving towards one would shrink.
+        codes = self.codes[shapes] + self.blend * (self.codes[a] - self.codes[b])
+        codes[:, codes.shape[1] - self.stretches :].uniform_(-1.6, 1.6)
         return codes
 
 
@@ -58,7 +58,9 @@ def flow_loss(flow: FlowMapper, codes: Tensor, condition: Tensor, context: Tenso
     return ((guess - end) / (1 - time).clamp(min=0.25)).square().mean()
 
 
-def fit_flows(mappers: Mappers, cloud: CodeCloud, examples: Examples, steps: int, label: str) -> list[float]:
+def fit_flows(
+    mappers: Mappers, cloud: CodeCloud, examples: Examples, steps: int, color_penalty: float = 0, memo: Memo = NO_MEMO
+) -> list[float]:
     """Fit both flows, and return the losses."""
     geometry, texture = mappers.geometry, mappers.texture
     assert isinstance(geometry, FlowMapper) and isinstance(texture, FlowMapper)
@@ -71,8 +73,9 @@ def fit_flows(mappers: Mappers, cloud: CodeCloud, examples: Examples, steps: int
         for weight in mappers.parameters()
         if weight.ndim == 2 and len(weight.T) >= len(weight) == geometry.config.width
     ]
+    label = "warm start" if mappers.text_dim else "prior"
     descent, device = Descent(mappers, hidden, (0.01, 0.008), steps, label), examples.texts.device
-    for _ in descent:
+    for _ in descent.run(memo):
         rows = torch.randint(len(examples.texts), [BATCH], device=device)
         shape, text = cloud.draw(examples.shapes[rows]), examples.texts[rows]
         with autocast(device):
@@ -80,38 +83,26 @@ def fit_flows(mappers: Mappers, cloud: CodeCloud, examples: Examples, steps: int
             loss = flow_loss(geometry, shape, condition, shape)
             loss = loss + flow_loss(texture, examples.textures[rows], texture.condition(text), shape)
             # Colour words should not reach the shape, so that a seed keeps its shape when they change.
-            loss = loss + 2 * F.mse_loss(condition.float(), geometry.condition(examples.colorless[rows]).float())
+            plain = geometry.condition(examples.colorless[rows])
+            loss = loss + color_penalty * F.mse_loss(condition.float(), plain.float())
         descent.step(loss)
     return descent.losses
 
 
-def distil(student: Mappers, teacher: Mappers, texts: Tensor, steps: int) -> list[float]:
+def distil(student: Mappers, teacher: Mappers, texts: Tensor, steps: int, memo: Memo = NO_MEMO) -> list[float]:
     """Teach the paper's one-pass mappers to give what flows give for the same noise, and return the losses."""
     layers = [layer for layer in student.modules() if isinstance(layer, Dense)]
     rate = 0.05 / layers[0].multiplier
     descent = Descent(student, [layer.weight for layer in layers], (rate, rate / 20), steps, "distil")
-    for _ in descent:
+    for _ in descent.run(memo):
         text = texts[torch.randint(len(texts), [BATCH], device=texts.device)]
         noise = Noise(*torch.randn(2, BATCH, student.geometry.noise_dim, device=texts.device))
         with autocast(texts.device):
             with torch.no_grad():
                 # The texture flow sees a shape, and its student cannot. So that shape comes from the texture noise too:
                 # were it the geometry noise's, the student could only learn the average colour.
-                own, unrelated = (teacher.geometry(z[:, -teacher.geometry.noise_dim :], text, z) for z in noise)
+                own, unrelated = (teacher.geometry(z.flip(1)[:, : teacher.geometry.noise_dim], text, z) for z in noise)
                 target = own, teacher.texture(noise.texture[:, : teacher.texture.noise_dim], text, unrelated)
             codes = student(noise, text)
         descent.step(F.l1_loss(codes[0].float(), target[0]) + F.l1_loss(codes[1].float(), target[1]))
     return descent.losses
-
-
-def fit_gate(gate: nn.Module, known: Tensor, foreign: Tensor, steps: int) -> None:
-    """Fit a classifier of text embeddings: positive for the learned categories."""
-    optimizer = torch.optim.AdamW(gate.parameters(), 0.01, weight_decay=0.05)
-    labels = torch.tensor([1.0, 0.0], device=known.device).repeat_interleave(BATCH // 2)
-    for _ in range(steps):
-        texts = torch.cat(
-            [group[torch.randint(len(group), [BATCH // 2], device=known.device)] for group in (known, foreign)]
-        )
-        optimizer.zero_grad()
-        F.binary_cross_entropy_with_logits(gate(texts + 0.02 * torch.randn_like(texts))[:, 0], labels).backward()
-        optimizer.step()

@@ -1,0 +1,49 @@
+"""Train the mappers with some params changed, and sample from the prompts that every variant shares."""
+
+import sys
+from pathlib import Path
+
+from pipeline.stage import read_yaml, resuming, run
+from taps3d_core.checks import Params
+from taps3d_core.config import validated
+from taps3d_core.device import default_device
+from taps3d_core.inference import TextTo3D
+from taps3d_core.metrics.prompts import unseen_prompts
+from taps3d_core.metrics.sampling import prompted, write_samples
+from taps3d_core.models.store import Model
+from taps3d_core.project import overlay
+from taps3d_core.tables import Shards, read_table, write_table
+from taps3d_core.text.captions import rerank
+from taps3d_core.text.clip import Clip
+from taps3d_core.text.retrieval import retrieve_words
+from taps3d_core.text.vocabulary import build_vocabulary
+from taps3d_core.training.text_model import train_model
+
+
+def main() -> None:
+    name, values, ablations = sys.argv[1], read_yaml(), read_yaml("pipeline/ablations/params.yaml")
+    changes = {key: value for key, value in ablations["variants"][name].items() if key != "title"}
+    for layer in (ablations["every_variant"], changes):
+        overlay(values, layer)
+    config, device, out = validated(Params, values), default_device(), Path("data/ablations/variants") / name
+    clip, scans = Clip(config.clip, device), Shards(Path("data/scans"))
+    vocabulary, captions = read_table(Path("data/vocab.parquet")), read_table(Path("data/captions.parquet"))
+    backbone = Model.load(Path("data/backbone") if config.train.warm_steps else Path("data/ablations/start"), device)
+    truth = read_table(Path("data/truth.parquet"))
+    prompts = unseen_prompts(captions, truth, backbone.card.categories, config.caption.parts, config.sample)
+
+    if changes.keys() & {"vocab", "retrieve", "caption"}:
+        objects = read_table(Path("data/objects.parquet")).merge(read_table(Path("data/embeddings.parquet")))
+        objects = objects.merge(scans.table("palette", "outline"))
+        vocabulary = build_vocabulary(clip, objects, read_table(Path("data/taxonomy.parquet")), config.vocab)
+        captions = rerank(clip, objects, retrieve_words(clip, objects, vocabulary, config.retrieve), config.caption)
+    shapes, views = read_table(Path("data/codes.parquet")), Shards(Path("data/views"))
+    with resuming() as memo:
+        model = train_model(backbone, shapes, captions, vocabulary, scans, views, clip, config.train, memo).model
+        model.requires_grad_(False).save(out / "model")
+        variants = {name: prompted(TextTo3D(model, clip), prompts)}
+        write_table(write_samples(model, variants, config.sample, out / "shards", memo), out / "samples.parquet")
+
+
+if __name__ == "__main__":
+    run(main)

@@ -1,0 +1,62 @@
+"""Files that are whole or absent, and a stage's memory of finished work."""
+
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import safetensors.numpy
+
+from taps3d_core.seeds import stable_hash
+
+Arrays = dict[str, np.ndarray]
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[Path]:
+    """Yields a hidden path to write, which takes the name `path` only if the writing succeeds."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    partial = path.with_name(f".{path.name}.partial")
+    try:
+        yield partial
+        partial.replace(path)
+    finally:
+        partial.unlink(missing_ok=True)
+
+
+def write_whole(path: Path, content: bytes) -> None:
+    with replacing(path) as partial:
+        partial.write_bytes(content)
+
+
+def pack(arrays: Arrays) -> bytes:
+    return safetensors.numpy.save({name: np.ascontiguousarray(array) for name, array in arrays.items()})
+
+
+@dataclass(frozen=True)
+class Memo:
+    """Results kept in a folder, so that an interrupted run can go on. Without a folder, nothing is kept.
+
+    The folder must belong to one version of the code, the params, and whatever data the keys do not name.
+    """
+
+    folder: Path | None = None
+
+    def path(self, key: object) -> Path | None:
+        return self.folder and self.folder / f"{stable_hash(key):016x}"
+
+    def __call__(self, key: object, compute: Callable[[], Arrays]) -> Arrays:
+        if (path := self.path(key)) and path.exists():
+            return safetensors.numpy.load(path.read_bytes())
+        arrays = compute()
+        if path:
+            write_whole(path, pack(arrays))
+        return arrays
+
+    def keep_only(self, keys: Iterable[object]) -> None:
+        for path in set(self.folder.glob("*") if self.folder else []) - {self.path(key) for key in keys}:
+            path.unlink()
+
+
+NO_MEMO = Memo()

@@ -1,0 +1,60 @@
+# The paper as written, for one class of ShapeNet and its GET3D checkpoint. docs/paper.md compares it with the authors' code.
+render:
+  engine: blender
+  size: 1024
+scan:
+  samples: 64 # only a compact backbone needs them
+embed:
+  views: 24
+vocab:
+  curated: false
+retrieve:
+  top_nouns: 3
+  top_adjectives: 6
+  centering: 0.0
+  neighbors: 0.0
+  balance: 0.0
+  check_colors: false
+  phrases: false
+caption:
+  per_object: 20
+  centering: 0.0
+  noun_weight: 0.0
+  color_bonus: 0.0
+train:
+  mapper: paper
+  flow: {width: 1024}
+  own_samples: 20000 # used only if warm_steps is raised
+  warm_steps: 0
+  blend: 0.5
+  align:
+    steps: 15625 # 250,000 images
+    batch: 16
+    geometry_rate: 0.004
+    texture_rate: 0.0005
+    anchor: 0.0
+    size: 1024
+sample:
+  per_category: 5000
+  views: 10
+  size: 1024
+  texture_size: 2048
+evaluate:
+  inception: inception-2015-12-05
+  real_views: 100
+  chamfer_points: 2048
+
+by_category:
+  car:
+    prepare: {categories: {car: "02958343"}, longest_side: 0.9}
+    backbone: {published: {category: car}}
+  chair:
+    prepare: {categories: {chair: "03001627"}, longest_side: 0.7}
+    backbone: {published: {category: chair}}
+  motorbike:
+    prepare: {categories: {motorbike: "03790512"}, longest_side: 0.9}
+    render: {views: 100}
+    backbone: {published: {category: motorbike}}
+  table:
+    prepare: {categories: {table: "04379243"}, longest_side: 0.7}
+    backbone: {published: {category: table}}

@@ -1,0 +1,26 @@
+"""Each object's seeded views, from either renderer."""
+
+from typing import Literal
+
+from pydantic import Field, NonNegativeInt, PositiveInt
+
+from taps3d_core.config import Config
+from taps3d_core.files import Arrays
+from taps3d_core.geometry.mesh import Mesh
+from taps3d_core.render.blender import blender_views
+from taps3d_core.render.camera import random_cameras
+from taps3d_core.render.views import png, render_views, view_record
+from taps3d_core.seeds import rng_for
+
+
+class RenderConfig(Config):
+    engine: Literal["builtin", "blender"]
+    views: PositiveInt
+    size: int = Field(ge=32, le=4096)
+    seed: NonNegativeInt
+
+
+def render_record(object_id: str, arrays: Arrays, config: RenderConfig) -> Arrays:
+    mesh, cameras = Mesh.from_arrays(arrays), random_cameras(config.views, rng_for(config.seed, object_id))
+    draw = blender_views if config.engine == "blender" else render_views
+    return view_record(map(png, draw(mesh, cameras, config.size)), cameras)

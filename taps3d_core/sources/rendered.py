@@ -1,0 +1,43 @@
+"""A folder that GET3D's scripts rendered: img/SYNSET/ID/000.png and camera/SYNSET/ID/{rotation,elevation}.npy."""
+
+from pathlib import Path
+
+import numpy as np
+from PIL import Image
+
+from taps3d_core.files import Arrays
+from taps3d_core.render.views import view_record
+
+
+def is_rendered(root: Path) -> bool:
+    return next(root.glob("img/*/*/[0-9][0-9][0-9].png"), None) is not None
+
+
+def pictures(root: Path, object_id: str) -> list[Path]:
+    return sorted(path for path in (root / "img" / object_id).glob("*.png") if path.stem.isdecimal())
+
+
+def cameras(root: Path, object_id: str) -> np.ndarray:
+    """Rotation and elevation [N, 2] of each of an object's pictures."""
+    folder, numbers = root / "camera" / object_id, [int(path.stem) for path in pictures(root, object_id)]
+    try:
+        angles = np.stack([np.load(folder / f"{name}.npy")[numbers] for name in ("rotation", "elevation")], 1)
+        return np.asarray_chkfinite(angles, float).reshape(len(numbers), 2)
+    except (OSError, ValueError, IndexError, EOFError) as error:
+        raise ValueError(f"{folder} lacks the cameras of its {len(numbers)} pictures: {error}") from error
+
+
+def check_pictures(root: Path, object_id: str) -> None:
+    for path in pictures(root, object_id):
+        try:
+            with Image.open(path) as image:
+                image.verify()
+        except (OSError, SyntaxError) as error:
+            raise ValueError(f"{path} is not a readable picture") from error
+        if image.mode != "RGBA" or image.width != image.height:
+            raise ValueError(f"{path} is not a square picture with an alpha channel")
+
+
+def rendered_record(object_id: str, _mesh: Arrays, root: Path) -> Arrays:
+    """An object's views as they are."""
+    return view_record((path.read_bytes() for path in pictures(root, object_id)), cameras(root, object_id))
