@@ -92,6 +92,7 @@ backbone:
 train:
   mapper: flow # or paper: the one-pass networks of its appendix B
   flow: {width: 256, depth: 3, steps: 16, guidance: 1.5} # more guidance follows the prompt closer, with less variety
+  conditioning: caption # or image: Lafite's way, which trains on the views' embeddings in place of captions'
   pairs: 30000 # (text, code) pairs for the warm start
   repaint: true # most pairs are of copies in other colours, and in people's wording
   own_samples: 0 # pair captions with this many of the backbone's own samples instead; a published one needs thousands
@@ -109,7 +110,6 @@ train:
     anchor: 2.0 # holds codes near the warm start's; the paper has 0
     backgrounds: true # random ones, the same for each real and generated pair; false gives black
     size: 224 # pixels a side of the renderings; the paper has 1024
-    conditioning: caption # or image: the Lafite baseline
   seed: 0
 
 sample:

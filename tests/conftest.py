@@ -32,13 +32,25 @@ def ball():
     return Mesh.painted(sphere.vertices, sphere.faces, np.array([200, 20, 20]))
 
 
+def activated():
+    return os.environ | {"PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"}
+
+
+@pytest.fixture(scope="session")
+def project(tmp_path_factory, shell):
+    """A tiny project that has run to its end."""
+    folder = tmp_path_factory.mktemp("projects") / "my project"
+    assert "32 meshes" in shell("taps3d", "init", folder, "--preset", "tiny", cwd=folder.parent)
+    shell("dvc", "repro", cwd=folder)
+    return folder
+
+
 @pytest.fixture(scope="session")
 def shell():
     """Runs a command as a user would, with this environment activated, and returns what it printed."""
-    path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
 
     def run(*command, cwd, succeeds=True):
-        done = subprocess.run(command, cwd=cwd, env=os.environ | {"PATH": path}, capture_output=True, text=True)
+        done = subprocess.run(command, cwd=cwd, env=activated(), capture_output=True, text=True)
         assert (done.returncode == 0) == succeeds, done.stdout[-3000:] + done.stderr[-3000:]
         return done.stdout + done.stderr
 

@@ -8,7 +8,8 @@ from taps3d_core.geometry.materials import Neighbours, to_bytes
 from taps3d_core.geometry.mesh import Mesh
 from taps3d_core.geometry.read import read_mesh
 from taps3d_core.geometry.tets import crossings, lattice, surface_vertices
-from taps3d_core.models.meshing import without_specks
+from taps3d_core.models.generator import PUBLISHED, Fields, Generator
+from taps3d_core.models.meshing import solid, without_specks
 from taps3d_core.render.atlas import unwrap
 from taps3d_core.render.scan import scan
 
@@ -68,6 +69,29 @@ def test_surface_vertices_are_differentiable():
         (0.1 + torch.rand(5, 2, dtype=torch.float64)) * torch.tensor([1, -1]),
     )
     assert torch.autograd.gradcheck(surface_vertices, (ends.requires_grad_(), sdf.requires_grad_()))
+
+
+def test_marching_tetrahedra_match_kaolins():
+    conversions, grid = pytest.importorskip("kaolin.ops.conversions"), lattice(64)
+    points, sdf = torch.tensor(grid.vertices)[None], torch.tensor(torus(grid.vertices))[None]
+    [vertices], [faces] = conversions.marching_tetrahedra(points, torch.tensor(grid.tets).long(), sdf)
+    ours = trimesh.Trimesh(*extract(torus), process=False)
+    assert (len(vertices), len(faces)) == (len(ours.vertices), len(ours.faces))
+    assert ours.kdtree.query(vertices)[0].max() < 1e-5
+
+
+@pytest.mark.parametrize(("gap", "pieces"), [(0.025, 1), (0.06, 2)])
+def test_only_pieces_that_nearly_touch_are_joined(monkeypatch, gap, pieces):
+    def two_balls(_, points):
+        return torch.tensor(
+            np.maximum(sphere(points[0].numpy(), 0.2), sphere(points[0].numpy(), 0.1, [0.3 + gap, 0, 0]))
+        )[None]
+
+    generator = Generator(PUBLISHED.model_copy(update={"widths": [4], "deform": False, "lattice": 128}))
+    monkeypatch.setattr(generator, "sdf", two_balls)
+    mesh = trimesh.Trimesh(*solid(generator, Fields(torch.zeros(1), None, None)), process=False)
+    assert mesh.body_count == pieces and mesh.is_watertight
+    assert mesh.volume == pytest.approx(4 / 3 * np.pi * (0.2**3 + 0.1**3), rel=0.02)
 
 
 def test_crumbs_and_hollows_go_but_large_loose_parts_stay():

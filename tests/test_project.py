@@ -8,6 +8,7 @@ import pandas as pd
 import pytest
 import torch
 import trimesh
+from PIL import Image
 from ruamel.yaml import YAML
 
 from taps3d_core import TextTo3D
@@ -16,14 +17,6 @@ from taps3d_core.metrics.judges import is_one_closed_piece
 from taps3d_core.models.store import Model
 from taps3d_core.tables import Shards, read_table
 from taps3d_core.training.text_model import TrainConfig, train_model
-
-
-@pytest.fixture(scope="module")
-def project(tmp_path_factory, shell):
-    folder = tmp_path_factory.mktemp("projects") / "my project"
-    assert "32 meshes" in shell("taps3d", "init", folder, "--preset", "tiny", cwd=folder.parent)
-    shell("dvc", "repro", cwd=folder)
-    return folder
 
 
 @pytest.fixture(scope="module")
@@ -131,6 +124,39 @@ def test_count_numbers_its_files_by_seed(project, tmp_path):
     }
 
 
+def test_an_interpolation_runs_from_one_prompts_shape_to_the_others(model):
+    shapes = model.interpolate("a red car", "a blue car", 3, seed=2, texture_size=256)
+    for shape, prompt in ((shapes[0], "a red car"), (shapes[2], "a blue car")):
+        np.testing.assert_array_equal(shape.mesh.vertices, model.generate(prompt, 2, texture_size=256).mesh.vertices)
+    redness = [np.median(shape.mesh.textures[0] @ [1, 0, -1]) for shape in shapes]
+    assert redness[0] > redness[1] > redness[2]
+
+
+def test_figures(project, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    options = ["--model", str(project / "data/model"), "--texture-size", "256"]
+    main(["interpolate", "a red car", "a blue car", "--steps", "3", *options])
+    main(["interpolate", "a red car", "a blue car", "--steps", "2", "--out", "blend.glb", *options])
+    main(["generate", "a car", "--out", "car.glb", "--turntable", "car.gif", *options])
+    assert Image.open("interpolation.png").width == 3 * 320 and Image.open("car.gif").n_frames == 24
+    assert (tmp_path / "blend-1.glb").exists()
+    with pytest.raises(SystemExit, match="exists"):
+        main(["interpolate", "a red car", "a blue car", *options])
+    with pytest.raises(SystemExit, match="will be the texture"):
+        main(["generate", "a car", "--out", "a.obj", "--turntable", "a.png", *options])
+
+
+def test_ablations_run_apart_from_the_default_pipeline(project, shell, tmp_path):
+    assert not (project / "data/ablations").exists()
+    folder = shutil.copytree(project, tmp_path / "copy")
+    params = YAML(typ="safe").load(path := folder / "pipeline/ablations/params.yaml")
+    lafite = params["variants"]["lafite"]
+    YAML().dump({"every_variant": {"sample": {"probes": 1}}, "variants": {"lafite": lafite}}, path)
+    shell("dvc", "repro", "pipeline/ablations/dvc.yaml", cwd=folder)
+    assert "| Lafite conditioning | " in (folder / "reports/ablations.md").read_text("utf-8")
+    assert Image.open(folder / "reports/ablations.jpg").width >= 3 * 160
+
+
 def test_seeds(model):
     first, again, other = (model.generate("a blue car", seed, texture_size=256).mesh for seed in (0, 0, 1))
     assert is_one_closed_piece(first.faces)
@@ -141,7 +167,12 @@ def test_seeds(model):
 
 @pytest.mark.parametrize(
     ("prompt", "message"),
-    [(" ", "empty"), ("a very " * 50 + "red car", "at most 75"), ("a cat", "car, chair, motorbike, table")],
+    [
+        (" ", "empty"),
+        ("a very " * 50 + "red car", "at most 75"),
+        ("a cat", "car, chair, motorbike, table"),
+        ("红色的 car", "not in English"),
+    ],
 )
 def test_unusable_prompts(model, prompt, message):
     with pytest.raises(ValueError, match=message):
@@ -172,6 +203,7 @@ def test_a_retrieval_param_reruns_only_what_follows(project, shell, tmp_path):
     )
     log = shell("dvc", "repro", "train", cwd=copy)
     assert [line.split("'")[1] for line in log.splitlines() if line.startswith("Running stage")] == [
+        "check",
         "retrieve",
         "caption",
         "train",

@@ -10,8 +10,10 @@ from PIL import Image
 from taps3d_core.builtin.catalog import BUILDERS, build
 from taps3d_core.geometry.mesh import Mesh
 from taps3d_core.inspection import inspect_path
-from taps3d_core.sources.collection import PrepareConfig, list_entries, prepare, split_of
+from taps3d_core.sources.collection import prepare
 from taps3d_core.sources.entry import pose
+from taps3d_core.sources.listing import PrepareConfig, list_source
+from taps3d_core.sources.splits import split_of
 from taps3d_core.tables import Shards
 
 CASES = Path(__file__).parent / "data/mesh-cases"
@@ -21,7 +23,7 @@ TRIANGLE = "mtllib m.mtl\nv 0 0 0\nv 1 0 0\nv 0 1 0\nvt 0.5 0.5\nusemtl a\nf 1/1
 
 def settings(source, **changes):
     plain = {"per_category": 1, "categories": {}, "up": "+y", "front": "+z", "max_texture": 64, "seed": 0}
-    return PrepareConfig(source=str(source), **plain | changes)
+    return PrepareConfig(source=str(source), **plain | dict.fromkeys(["splits", "renders", "longest_side"]) | changes)
 
 
 @pytest.mark.parametrize("case", EXPECTED)
@@ -83,9 +85,9 @@ def test_a_folder_of_every_format_with_a_bad_file(tmp_path):
 
 def test_a_flat_folder_is_one_category_and_an_empty_one_is_refused(tmp_path):
     with pytest.raises(ValueError, match="holds no meshes"):
-        list_entries(settings(tmp_path))
+        list_source(settings(tmp_path))
     (tmp_path / "m.obj").write_text(TRIANGLE)
-    assert [entry.category for entry in list_entries(settings(tmp_path))] == ["object"]
+    assert [entry.category for entry in list_source(settings(tmp_path)).entries] == ["object"]
 
 
 def test_a_furniture_library_keeps_credit_pose_and_size(tmp_path):
@@ -97,7 +99,7 @@ def test_a_furniture_library_keeps_credit_pose_and_size(tmp_path):
     with zipfile.ZipFile(tmp_path / "x.sh3f", "w") as archive:
         archive.writestr("PluginFurnitureCatalog.properties", catalogue)
         archive.writestr("x/m.obj", trimesh.creation.cone(1, 2).export(file_type="obj"))
-    [entry] = list_entries(settings(tmp_path, categories={"chair": "chair$"}))
+    [entry] = list_source(settings(tmp_path, categories={"chair": "chair$"})).entries
     assert (entry.category, entry.author, entry.license) == ("chair", "Studio", "CC-BY ©")
     mesh = entry.load().mesh
     np.testing.assert_allclose(np.ptp(mesh.bounds, axis=0), [20, 10, 30], rtol=1e-5)

@@ -11,7 +11,8 @@ from taps3d_core.render.backgrounds import composite, premultiplied, random_back
 from taps3d_core.render.camera import DISTANCE, FOCAL, PROJECTION, world_to_clip, world_to_view
 from taps3d_core.render.differentiable import render
 from taps3d_core.render.raster import interpolate, rasterize, to_clip
-from taps3d_core.render.views import render_views, stored_views, view_record
+from taps3d_core.render.raster_cuda import fragments_of, rasterize_tensor
+from taps3d_core.render.views import png, render_views, stored_views, view_record
 
 SQUARE = np.array([[-0.3, -0.3, 0], [-0.3, 0.3, 0], [0.3, 0.3, 0], [0.3, -0.3, 0]])  # its faces below look along -Z
 FACES = np.array([[0, 1, 2], [0, 2, 3]])
@@ -35,10 +36,11 @@ def test_camera_conformance():
     np.testing.assert_allclose(PROJECTION, vector["cam_projection"], atol=1e-4)
 
 
-def test_the_rasteriser_agrees_with_ray_casting():
+def test_the_rasteriser_agrees_with_ray_casting(device):
+    """On CUDA this is nvdiffrast, where it is installed."""
     rng, size, camera = np.random.default_rng(0), 48, (40, 20)
     vertices, faces = rng.uniform(-0.4, 0.4, (60, 3)).astype(np.float32), np.arange(60, dtype=np.int32).reshape(-1, 3)
-    seen = rasterize(to_clip(vertices, world_to_clip(*camera)), faces, size)
+    seen = rasterize_tensor(torch.tensor(to_clip(vertices, world_to_clip(*camera)), device=device), faces, size)
     to_world = np.linalg.inv(world_to_view(*camera))
     y, x = (2 * np.mgrid[:size, :size].reshape(2, -1) + 1) / size - 1
     eye, rays = to_world[:3, 3], np.stack([x / FOCAL, -y / FOCAL, -np.ones_like(x)], 1) @ to_world[:3, :3].T
@@ -51,6 +53,16 @@ def test_the_rasteriser_agrees_with_ray_casting():
         eye + rays[seen.pixel] * depth.min(0)[seen.pixel, None]
     )
     assert np.quantile(np.abs(errors), 0.98) < 1e-3
+
+
+def test_nvdiffrasts_layout_is_read_as_our_fragments():
+    vertices, faces = np.random.default_rng(0).uniform(-0.4, 0.4, (60, 3)), np.arange(60, dtype=np.int32).reshape(-1, 3)
+    ours, image = rasterize(clip := to_clip(vertices, world_to_clip(40, 20)), faces, 32), np.zeros((32 * 32, 4), "f")
+    image[ours.pixel] = np.column_stack([ours.weights[:, :2], 0 * ours.face, ours.face + 1])
+    read = fragments_of(*map(torch.tensor, (image.reshape(32, 32, 4), clip, faces)))
+    assert 0 < ours.front.mean() < 1
+    for found, expected in zip(read, ours, strict=True):
+        np.testing.assert_allclose(found, expected, atol=1e-6, strict=True)
 
 
 def test_a_sphere_covers_its_disc_with_soft_edges_and_is_lit_from_above(ball):
@@ -77,7 +89,7 @@ def test_of_coincident_faces_the_one_facing_the_camera_wins(order):
 
 def test_views_are_stored_without_loss(ball):
     views = render_views(ball, [(0, 0), (90, 20)], 32)
-    np.testing.assert_array_equal(stored_views(view_record(views, np.zeros((2, 2))), [1, 0]), views[::-1])
+    np.testing.assert_array_equal(stored_views(view_record(map(png, views), np.zeros((2, 2))), [1, 0]), views[::-1])
 
 
 def test_both_renderers_draw_the_same_picture(ball, device):

@@ -4,12 +4,16 @@ import re
 
 import pytest
 from ruamel.yaml import YAML
-from stages import ROOT, first_arguments, imported_files
+from stages import PIPELINES, ROOT, first_arguments, imported_files, script_of
 
 from pipeline.stage import params
+from taps3d_core.checks import Params
+from taps3d_core.config import validated
+from taps3d_core.project import PRESETS, overlay
 from taps3d_core.text.retrieval import RetrieveConfig
 
 STAGES = YAML(typ="safe").load(ROOT / "dvc.yaml")["stages"]
+ABLATIONS = {name: stage.get("do", stage) for name, stage in YAML(typ="safe").load(PIPELINES[1])["stages"].items()}
 CORE = sorted((ROOT / "taps3d_core").rglob("*.py"))
 
 
@@ -22,11 +26,14 @@ def outputs(stage):
 @pytest.mark.parametrize("name", STAGES)
 def test_a_stage_declares_exactly_what_it_uses(name):
     stage, script = STAGES[name], ROOT / "pipeline" / f"{name}.py"
-    declared = set(stage["deps"]) - {"${prepare.source}"}
+    declared = {dep for dep in stage["deps"] if not dep.startswith("$") and dep != "data/checked"}
     code = {dep for dep in declared if dep.endswith(".py")}
     assert stage["cmd"] == f"python -m pipeline.{name}"
     assert code == imported_files(script)
     assert (declared - code) | outputs(stage) == first_arguments(script, "Path")
+    if name == "check":
+        assert stage["params"] == [{"params.yaml": None}]
+        return
     assert {key.split(".")[0] for key in stage["params"]} == first_arguments(script, "params")
     for section, key in (key.split(".") for key in stage["params"] if "." in key):
         assert re.findall(rf'params\("{section}", \w+\)(\.\w+)?', script.read_text()) == [f".{key}"]
@@ -36,10 +43,28 @@ def test_a_stage_declares_exactly_what_it_uses(name):
         )
 
 
+@pytest.mark.parametrize("name", ABLATIONS)
+def test_an_ablation_stage_declares_exactly_what_it_uses(name):
+    stage = ABLATIONS[name]
+    code, paths = imported_files(script_of(stage)), first_arguments(script_of(stage), "Path")
+    assert {
+        item.removesuffix("/${key}") for item in {*stage["deps"], *outputs(stage)} if item[0] != "$"
+    } == code | paths
+
+
 def test_every_param_section_belongs_to_a_stage():
     assert set(YAML(typ="safe").load(ROOT / "params.yaml")) == {
-        key.split(".")[0] for stage in STAGES.values() for key in stage["params"]
+        key.split(".")[0] for name, stage in STAGES.items() if name != "check" for key in stage["params"]
     }
+
+
+@pytest.mark.parametrize("name", PRESETS)
+def test_every_preset_is_valid(name):
+    changes = YAML(typ="safe").load(PRESETS[name])
+    for own in changes.pop("by_category", {"": {}}).values():
+        for layer in (values := YAML(typ="safe").load(ROOT / "params.yaml"), changes, own):
+            overlay(values, layer)
+        assert validated(Params, values).caption.per_object == 20
 
 
 def test_the_core_reads_no_stage_files_of_its_own():

@@ -37,7 +37,7 @@ def test_images_give_open_clips_embeddings(clip):
 
 @pytest.mark.parametrize(
     ("model", "weights", "message"),
-    [("ViT-B-32", "openai", "quickgelu"), ("ViT-B-32", "opnai", "cannot load"), ("ViT-B-32", "", "cannot load")],
+    [("ViT-B-32", "openai", "quickgelu"), ("ViT-B-32", "opnai", "no weights"), ("ViT-B-32", "", "no weights")],
 )
 def test_clip_never_runs_with_the_wrong_weights(model, weights, message):
     with pytest.raises(ValueError, match=message):
@@ -119,7 +119,10 @@ def test_a_vocabulary_for_unnamed_objects(clip):
         {"category": "object", "split": "train", "embedding": list(embed_views(clip, views).numpy())}
     )
     vocabulary = build_vocabulary(
-        clip, objects, VocabConfig(adjectives=24, add=["tufted"], ban=["fancy", "red"], nouns={})
+        clip,
+        objects,
+        pd.DataFrame(columns=["category", "noun"]),
+        VocabConfig(curated=True, adjectives=24, add=["tufted"], ban=["fancy", "red"], nouns={}),
     )
     kinds = dict(zip(vocabulary.word, vocabulary.kind, strict=True))
     assert [kinds[word] for word in ("chair", "stool", "blue", "metallic", "circular")] == [
@@ -131,3 +134,11 @@ def test_a_vocabulary_for_unnamed_objects(clip):
     ]
     assert "tufted" in kinds
     assert not {"fancy", "red", "object", "furniture", "olithic", "american", "annual"} & set(kinds)
+
+
+def test_with_no_network_the_message_says_what_to_download(shell, tmp_path, monkeypatch):
+    monkeypatch.setenv("HF_HUB_OFFLINE", "1")
+    monkeypatch.setenv("HF_HUB_CACHE", str(tmp_path))
+    code = "from taps3d_core.text.clip import *; ClipConfig(model='ViT-B-32-quickgelu', pretrained='openai').weights()"
+    message = shell("python", "-c", code, cwd=tmp_path, succeeds=False).splitlines()[-1]
+    assert "hf download timm/vit_base_patch32_clip_224.openai" in message and str(tmp_path) in message

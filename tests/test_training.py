@@ -9,6 +9,7 @@ from taps3d_core.geometry.mesh import Mesh
 from taps3d_core.metrics.judges import main_color
 from taps3d_core.models.flow import FlowConfig
 from taps3d_core.models.generator import PUBLISHED, Codes
+from taps3d_core.models.get3d import PublishedConfig
 from taps3d_core.models.mappers import Mappers
 from taps3d_core.models.meshing import textured_mesh
 from taps3d_core.models.palette import texture_code
@@ -16,7 +17,7 @@ from taps3d_core.render.scan import scan
 from taps3d_core.text.colors import BASIC
 from taps3d_core.text.phrases import held_out
 from taps3d_core.training.alignment import render_batch
-from taps3d_core.training.backbone import BackboneConfig, train_backbone
+from taps3d_core.training.backbone import BackboneConfig, make_backbone
 from taps3d_core.training.pairs import draw_pairs, trainable
 from taps3d_core.training.regions import BODY, SUPPORT, palette, regions
 from taps3d_core.training.targets import TRUNCATION, ScanConfig, Solid, scan_record
@@ -34,6 +35,7 @@ SMALL = PUBLISHED.model_copy(
         "positions": True,
     }
 )
+TRAINED = PublishedConfig(category=None, checkpoint=None, cube=None, truncation=1.0)
 SCAN = ScanConfig(samples=8192, min_thickness=0.02, accents=True, seed=0)
 
 
@@ -76,9 +78,18 @@ def test_the_backbone_learns_shapes_repaints_them_and_passes_gradients(ball, dev
     scans = {name: scan_record(name, mesh.to_arrays(), SCAN) for name, mesh in meshes.items()}
     objects = pd.DataFrame({"object_id": [*meshes, "unread"], "category": "thing", "split": ["train", "train", "test"]})
     config = BackboneConfig(
-        generator=SMALL, steps=300, batch=2, rate=0.08, code_noise=0.1, stretch=0.0, prior=FLOW, prior_steps=2, seed=0
+        published=TRAINED,
+        generator=SMALL,
+        steps=300,
+        batch=2,
+        rate=0.08,
+        code_noise=0.1,
+        stretch=0.0,
+        prior=FLOW,
+        prior_steps=2,
+        seed=0,
     )
-    backbone = train_backbone(objects, scans, config, device)
+    backbone = make_backbone(objects, scans, config, device)
     generator, blue = backbone.model.generator, texture_code(np.array([[[0.1, 0.2, 0.9, 0]] * 2]))
     for code, real in zip(backbone.shapes.code, meshes.values(), strict=True):
         codes = Codes(*(torch.tensor(x, device=device, requires_grad=True) for x in (code[None], blue)))
@@ -88,7 +99,7 @@ def test_the_backbone_learns_shapes_repaints_them_and_passes_gradients(ball, dev
             trimesh.Trimesh(real.vertices, real.faces).volume, rel=0.15
         )
         assert main_color(scanned(mesh).colors) == "blue"
-    image = render_batch(generator, codes, np.zeros((1, 2)), 64)
+    image = render_batch(backbone.model, codes, np.zeros((1, 2)), 64)
     assert torch.autograd.grad(image[:, 3].sum(), codes.geometry, retain_graph=True)[0].abs().sum() > 1
     assert torch.autograd.grad(image[:, 2].sum(), codes.texture)[0][0, 2] > 0
 
@@ -99,11 +110,9 @@ def test_a_flow_follows_its_text_and_keeps_both_modes(device):
     geometry = torch.tensor([[2.0, 2, 0, 0], [-2, 2, 0, 0], [2, -2, 0, 0], [-2, -2, 0, 0]], device=device)
     mappers = Mappers(SMALL, 2, FLOW).to(device)
     cloud = CodeCloud(
-        pd.DataFrame({"category": "thing", "code": list(geometry.cpu().numpy()), "stretches": False}), 0, device
+        pd.DataFrame({"category": "thing", "code": list(geometry.cpu().numpy()), "stretches": 0}), 0, device
     )
-    fit_flows(
-        mappers, cloud, Examples(torch.arange(4, device=device), geometry.repeat(1, 2), texts, texts), 400, "test"
-    )
+    fit_flows(mappers, cloud, Examples(torch.arange(4, device=device), geometry.repeat(1, 2), texts, texts), 400)
     codes = mappers(mappers.noise(range(200)), texts[[0] * 200]).geometry
     assert (codes[:, 0] - 2).abs().mean() < 0.15
     assert ((codes[:, 1].abs() - 2).abs() < 0.4).float().mean() > 0.9
@@ -120,7 +129,7 @@ def test_pairs_keep_out_reserved_words_and_paint_what_they_say():
         pd.DataFrame(rows, columns=["object_id", "category", "split", "caption", "noun", "adjectives", "score"])
     )
     scans = {"a": scan_record("a", table([20, 20, 200], [20, 20, 20]).to_arrays(), SCAN)}
-    pairs = draw_pairs(captions, set(), scans, 3000, np.random.default_rng(0))
+    pairs = draw_pairs(captions, set(), scans, 3000, True, np.random.default_rng(0))
     reserved = [color for color in BASIC if held_out([color], "table")]
     assert reserved
     for pair in pairs:
@@ -137,9 +146,9 @@ def test_distilled_mappers_keep_colours_that_the_teacher_ties_to_shapes():
     torch.manual_seed(0)
     geometry, no_text = torch.tensor([[2.0, 0, 0, 0], [-2, 0, 0, 0]]), torch.zeros(2, 0)
     teacher, student = Mappers(SMALL, 0, FLOW.model_copy(update={"steps": 4})), Mappers(SMALL, 0, None)
-    shapes = pd.DataFrame({"category": "thing", "code": list(geometry.numpy()), "stretches": False})
+    shapes = pd.DataFrame({"category": "thing", "code": list(geometry.numpy()), "stretches": 0})
     examples = Examples(torch.arange(2), geometry.repeat(1, 2), no_text, no_text)
-    fit_flows(teacher, CodeCloud(shapes, 0, torch.device("cpu")), examples, 200, "test")
+    fit_flows(teacher, CodeCloud(shapes, 0, torch.device("cpu")), examples, 200)
     distil(student, teacher, no_text, 200)
     colors = student(student.noise(range(200)), no_text[[0] * 200]).texture[:, 0]
     assert (colors > 1).float().mean() > 0.25 and (colors < -1).float().mean() > 0.25

@@ -48,4 +48,6 @@ def _load(library: Path, item: dict[str, str], max_texture: int) -> Loaded:
     # The program stretches each model to its catalogue size, so that size is the true one.
     size, extent = np.array([item[side] for side in ("width", "height", "depth")], float), np.ptp(mesh.bounds, axis=0)
     stretch = np.diag(size / np.where(extent > 0, extent, 1))
+    if (misfit := np.abs(extent / extent.max() - size / size.max()).max()) > 0.05:
+        warnings.append(f"stretched to the catalogue's proportions: a side was off by {misfit:.0%} of the longest")
     return Loaded(mesh.transformed(pose("+y", "+z") @ stretch), warnings, {"name": item["name"]})

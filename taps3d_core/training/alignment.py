@@ -3,7 +3,6 @@
 from collections.abc import Mapping, Sequence
 from copy import deepcopy
 from functools import partial
-from typing import Literal
 
 import numpy as np
 import pandas as pd
@@ -34,7 +33,6 @@ class AlignConfig(Config):
     anchor: NonNegativeFloat
     backgrounds: bool
     size: int = Field(ge=32, le=4096)
-    conditioning: Literal["caption", "image"]
 
 
 def clip_loss(fake: Tensor, text: Tensor) -> Tensor:
@@ -83,10 +81,14 @@ def align(
     captions: pd.DataFrame,
     views: Mapping[str, Arrays],
     config: AlignConfig,
+    lafite: bool,
     rng: np.random.Generator,
     memo: Memo,
 ) -> pd.DataFrame:
-    """Train the mappers on Eq. 3 with `trainable` captions, and return the curves."""
+    """Train the mappers on Eq. 3 with `trainable` captions, and return the curves.
+
+    With `lafite`, the baseline of Table 5, the real view's embedding stands in for the caption's.
+    """
     mappers, start = model.mappers, deepcopy(model.mappers).requires_grad_(False)
     rates = (mappers.geometry, config.geometry_rate), (mappers.texture, config.texture_rate)
     optimizer = torch.optim.Adam(
@@ -99,8 +101,7 @@ def align(
         real, cameras = real_views([views[object_id] for object_id in rows.object_id], clip.size, rng)
         behind = random_backgrounds(len(rows), clip.size, rng).to(clip.device) if config.backgrounds else 0
         seen = clip.images(composite(real.to(clip.device), behind))
-        # Lafite, the baseline of Table 5, has the real view's embedding stand in for a caption's.
-        text = clip.texts(list(rows.caption)) if config.conditioning == "caption" else clip.images(composite(real))
+        text = clip.images(composite(real)) if lafite else clip.texts(list(rows.caption))
         noise = mappers.noise(rng.integers(2**62, size=len(rows)).tolist())
         codes = mappers(noise, text)
         images = resized(render_batch(model, codes, cameras, config.size), clip.size)

@@ -16,6 +16,8 @@ from taps3d_core.models.flow import FlowConfig
 from taps3d_core.models.mappers import Mappers
 from taps3d_core.models.palette import texture_code
 from taps3d_core.models.store import Model
+from taps3d_core.render.backgrounds import composite, premultiplied
+from taps3d_core.render.views import stored_views
 from taps3d_core.text.clip import Clip
 from taps3d_core.training.alignment import AlignConfig, align
 from taps3d_core.training.gate import fit_gate
@@ -27,6 +29,7 @@ from taps3d_core.training.warm_start import CodeCloud, Examples, distil, fit_flo
 class TrainConfig(Config):
     mapper: Literal["flow", "paper"]
     flow: FlowConfig
+    conditioning: Literal["caption", "image"]
     pairs: PositiveInt
     repaint: bool
     own_samples: NonNegativeInt
@@ -41,6 +44,8 @@ class TrainConfig(Config):
     def _flows_have_a_start(self) -> "TrainConfig":
         if self.mapper == "flow" and not self.warm_steps:
             raise ValueError("flow mappers need a warm start: raise warm_steps, or set mapper to paper")
+        if self.conditioning == "image" and self.warm_steps and self.own_samples:
+            raise ValueError("a warm start from own_samples needs captions: set conditioning to caption")
         return self
 
 
@@ -75,6 +80,17 @@ def known_examples(pairs: list[Pair], shapes: pd.DataFrame, clip: Clip, memo: Me
     )
 
 
+def pictured_examples(
+    shapes: pd.DataFrame, scans: Mapping[str, Arrays], views: Mapping[str, Arrays], clip: Clip
+) -> Examples:
+    """Each training shape with the embedding of a view where a text's would be."""
+    images = torch.cat(
+        [clip.images(composite(premultiplied(stored_views(views[name], [0])))) for name in shapes.object_id]
+    )
+    textures = texture_code(np.stack([scans[name]["palette"] for name in shapes.object_id]))
+    return Examples(torch.arange(len(images), device=clip.device), images.new_tensor(textures), images, images)
+
+
 def train_model(
     backbone: Model,
     shapes: pd.DataFrame,
@@ -96,11 +112,16 @@ def train_model(
     if not flow and not (config.warm_steps and backbone.card.flow):
         model.mappers.start_from(one_pass(backbone, config.distil_steps, memo).mappers)
 
-    known, losses = None, []
+    known, losses, lafite = None, [], config.conditioning == "image"
     if config.warm_steps:
         if config.own_samples:
             counts = config.own_samples, config.pairs
             cloud, examples = sampled_examples(backbone, clip, captions, counts, config.blend, rng, memo)
+        elif lafite:
+            cloud, examples = (
+                CodeCloud(shapes, config.blend, clip.device),
+                pictured_examples(shapes, scans, views, clip),
+            )
         else:
             materials = set(vocabulary.word[vocabulary.kind == "material"])
             pairs = draw_pairs(captions, materials, scans, config.pairs, config.repaint, rng)
@@ -113,5 +134,5 @@ def train_model(
     fit_gate(model, clip, captions, known, max(config.pairs // 10, 200), rng)
 
     warm = deepcopy(model)
-    curve = align(model, clip, captions, views, config.align, rng, memo)
+    curve = align(model, clip, captions, views, config.align, lafite, rng, memo)
     return Trained(model, warm, pd.DataFrame({"step": range(len(losses)), "loss": losses}), curve)
