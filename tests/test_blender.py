@@ -40,6 +40,7 @@ def test_cycles_and_our_renderer_see_an_asymmetric_mesh_alike():
         assert (a & b).sum() / (a | b).sum() > 0.98
     both = (cycles[..., 3] == 255) & (ours[..., 3] == 255)
     assert (cycles[both][:, :3].argmax(1) == ours[both][:, :3].argmax(1)).mean() > 0.9
+    assert (cycles[both][:, :3].max(1) < 10).mean() < 0.002  # the chair has coincident faces
 
 
 @pytest.mark.parametrize("name", ["a.glb", "my chair.obj"])

@@ -11,7 +11,7 @@ import numpy as np
 from PIL import Image
 
 from taps3d_core.geometry.materials import srgb_to_linear
-from taps3d_core.geometry.mesh import Mesh
+from taps3d_core.geometry.mesh import Mesh, area_vectors, unit
 from taps3d_core.render.camera import FOCAL, world_to_view
 from taps3d_core.render.shading import corner_normals
 from taps3d_core.render.views import png
@@ -26,6 +26,12 @@ def blender_command(script: Path) -> list[str]:
     return [sys.executable, "-m", "uv", "run", "--quiet", "--script", str(script)]
 
 
+def lifted(mesh: Mesh) -> np.ndarray:
+    """Corners [F, 3, 3], each face raised by its own tiny height: coincident faces would shade each other black."""
+    heights = 5e-6 * (1 + 2 * (np.arange(len(mesh.faces)) * 0.618 % 1))
+    return mesh.vertices[mesh.faces] + (heights[:, None] * unit(area_vectors(mesh.vertices, mesh.faces)))[:, None]
+
+
 def blender_views(mesh: Mesh, cameras: Iterable, size: int) -> np.ndarray:
     """As `render_views`, with the lights and settings of GET3D's data."""
     with TemporaryDirectory() as scratch:
@@ -34,8 +40,7 @@ def blender_views(mesh: Mesh, cameras: Iterable, size: int) -> np.ndarray:
             (folder / f"texture{index}.png").write_bytes(png(texture))
         np.savez(
             folder / "scene.npz",
-            vertices=mesh.vertices,
-            faces=mesh.faces,
+            corners=lifted(mesh),
             uv=mesh.uv,
             tint=srgb_to_linear(mesh.tint / 255),
             normals=corner_normals(mesh),

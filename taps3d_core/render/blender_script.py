@@ -1,6 +1,11 @@
 # /// script
 # requires-python = "==3.11.*"
-# dependencies = ["blenderproc==2.8.0", "bpy==4.2.*", "numpy<2"]
+# dependencies = [
+#     "blenderproc==2.8.0", "bpy==4.2.*", "numpy<2",
+#     # What BlenderProc imports, and would install into its own copy of Blender:
+#     "gitpython", "h5py", "imageio", "matplotlib", "opencv-python-headless", "pypng", "rich", "scikit-image",
+#     "trimesh",
+# ]
 # ///
 """Renders the scene.npz in a folder to view0000.png and on, as GET3D's data was rendered. Y is up here too."""
 
@@ -32,7 +37,8 @@ def material(texture: Path) -> bpy.types.Material:
 
 def add_mesh(scene: dict[str, np.ndarray], folder: Path) -> None:
     mesh = bpy.data.meshes.new("object")
-    mesh.from_pydata(scene["vertices"].tolist(), [], scene["faces"].tolist(), shade_flat=False)
+    vertices = scene["corners"].reshape(-1, 3)
+    mesh.from_pydata(vertices.tolist(), [], np.arange(len(vertices)).reshape(-1, 3).tolist(), shade_flat=False)
     mesh.uv_layers.new().data.foreach_set("uv", scene["uv"].ravel())
     tint = np.pad(scene["tint"], ((0, 0), (0, 0), (0, 1)), constant_values=1)
     mesh.color_attributes.new("tint", "FLOAT_COLOR", "CORNER").data.foreach_set("color", tint.ravel())
@@ -81,3 +87,4 @@ def main(folder: Path) -> None:
 
 if __name__ == "__main__":
     main(Path(sys.argv[1]))
+    os._exit(0)  # with BlenderProc loaded, the bpy module crashes as the interpreter shuts down
