@@ -9,7 +9,7 @@ run: install
 	"$(BIN)/dvc" repro
 
 ablations: install
-	"$(BIN)/dvc" repro pipeline/ablations/dvc.yaml
+	"$(BIN)/taps3d" ablate
 
 install: .venv/installed
 

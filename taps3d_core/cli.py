@@ -6,7 +6,7 @@ import sys
 from collections.abc import Sequence
 from pathlib import Path
 
-from taps3d_core.project import PRESETS, init_project
+from taps3d_core.project import PRESETS, init_project, run_ablations
 
 EXAMPLES = """examples:
   taps3d generate "a red sports car" --out car.glb
@@ -167,6 +167,9 @@ def parser() -> argparse.ArgumentParser:
     command.add_argument("--preset", choices=list(PRESETS))
     command.add_argument("--category", help="for the paper preset: car (the default), chair, motorbike or table")
     command.add_argument("--checkpoint", type=Path, metavar="FILE", help="for the paper preset; default: downloaded")
+
+    command = commands.add_parser("ablate", help="in a project, train and score the variants of Tables 5 and 6")
+    command.set_defaults(run=lambda _: run_ablations(Path.cwd()))
 
     command = commands.add_parser("inspect", help="show what the reader sees in a mesh file or folder")
     command.set_defaults(run=inspect)

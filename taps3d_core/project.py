@@ -1,4 +1,4 @@
-"""New DVC projects."""
+"""Making DVC projects, and running their ablations."""
 
 import json
 import os
@@ -23,7 +23,7 @@ OWN_MESHES = {
     "train": {"blend": 0.0},
     "report": {"prompts": []},
 }
-LITTER = shutil.ignore_patterns("__pycache__", "template")
+LITTER = shutil.ignore_patterns("__pycache__", "template", "dvc.yaml", "dvc.lock")
 
 
 def overlay(params: MutableMapping, changes: MutableMapping) -> None:
@@ -33,6 +33,21 @@ def overlay(params: MutableMapping, changes: MutableMapping) -> None:
             overlay(params[key], value)
         else:
             params[key] = value
+
+
+def dvc(folder: Path, *arguments: str) -> None:
+    """Run DVC as if this environment were active."""
+    path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ.get('PATH', '')}"
+    environment = os.environ | {"DVC_NO_ANALYTICS": "1", "PATH": path}
+    if subprocess.run([sys.executable, "-m", "dvc", *arguments], cwd=folder, env=environment).returncode:
+        raise ValueError(f"`dvc {' '.join(arguments)}` failed")
+
+
+def run_ablations(folder: Path) -> None:
+    if not (stages := folder / "pipeline/ablations/stages.yaml").is_file():
+        raise ValueError(f"{folder} is not a project with ablations: run this in one that `taps3d init` has made")
+    shutil.copyfile(stages, stages.with_stem("dvc"))
+    dvc(folder, "repro", "pipeline/ablations/dvc.yaml")
 
 
 def init_project(
@@ -96,10 +111,5 @@ def init_project(
     if git:
         subprocess.run([git, "init", "--quiet"], cwd=folder, check=True)
     for arguments in (["init", "--quiet", *([] if git else ["--no-scm"])], ["config", "core.analytics", "false"]):
-        subprocess.run(
-            [sys.executable, "-m", "dvc", *arguments],
-            cwd=folder,
-            check=True,
-            env=os.environ | {"DVC_NO_ANALYTICS": "1"},
-        )
+        dvc(folder, *arguments)
     return Counter(entry.category for entry in listing.entries)

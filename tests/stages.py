@@ -7,7 +7,7 @@ from pathlib import Path
 from ruamel.yaml import YAML
 
 ROOT = Path(__file__).parents[1]
-PIPELINES = [ROOT / "dvc.yaml", ROOT / "pipeline/ablations/dvc.yaml"]
+PIPELINES = [ROOT / "dvc.yaml", ROOT / "pipeline/ablations/stages.yaml"]
 
 
 def imported_files(path, found=None):

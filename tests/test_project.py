@@ -147,12 +147,12 @@ def test_figures(project, tmp_path, monkeypatch):
 
 
 def test_ablations_run_apart_from_the_default_pipeline(project, shell, tmp_path):
-    assert not (project / "data/ablations").exists()
+    assert "up to date" in shell("dvc", "status", cwd=project)
     folder = shutil.copytree(project, tmp_path / "copy")
     params = YAML(typ="safe").load(path := folder / "pipeline/ablations/params.yaml")
     lafite = params["variants"]["lafite"]
     YAML().dump({"every_variant": {"sample": {"probes": 1}}, "variants": {"lafite": lafite}}, path)
-    shell("dvc", "repro", "pipeline/ablations/dvc.yaml", cwd=folder)
+    shell("taps3d", "ablate", cwd=folder)
     assert "| Lafite conditioning | " in (folder / "reports/ablations.md").read_text("utf-8")
     assert Image.open(folder / "reports/ablations.jpg").width >= 3 * 160
 

@@ -20,7 +20,7 @@ class Entry:
     object_id: str
     category: str
     source: str
-    load: Callable[[], Loaded]  # raises MeshError
+    load: Callable[[], Loaded]  # raises ValueError
     license: str | None = None
     author: str | None = None
     split: str | None = None  # where the user has given it

@@ -82,7 +82,7 @@ def _everything(config: PrepareConfig) -> Listing:
         return Listing([Entry(f"{c}-{n:05d}", c, BUILTIN, partial(_build, c, n, config.seed)) for c, n in numbered])
     if not source.exists():
         raise ValueError(f"{source} does not exist")
-    if shapenet.synsets_in(source):
+    if has_meshes := shapenet.is_shapenet(source):
         entries = list(shapenet.shapenet_entries(source, config.categories, config.max_texture))
     elif rendered.is_rendered(source):
         names = shapenet.category_names(source, shapenet.synsets_in(source / "img"), config.categories)
@@ -95,7 +95,7 @@ def _everything(config: PrepareConfig) -> Listing:
         return _files(source, config)
     records, synsets = shapenet.taxonomy(source), {entry.category: entry.object_id[:8] for entry in entries}
     nouns = {category: shapenet.nouns_of(synset, records) for category, synset in synsets.items()}
-    return Listing(entries, nouns=nouns, has_meshes=bool(shapenet.synsets_in(source)))
+    return Listing(entries, nouns=nouns, has_meshes=has_meshes)
 
 
 def _files(source: Path, config: PrepareConfig) -> Listing:

@@ -10,7 +10,7 @@ from taps3d_core.render.views import view_record
 
 
 def is_rendered(root: Path) -> bool:
-    return next(root.glob("img/*/*/[0-9][0-9][0-9].png"), None) is not None
+    return any(root.glob(f"img/0{'[0-9]' * 7}/*/*.png"))
 
 
 def pictures(root: Path, object_id: str) -> list[Path]:

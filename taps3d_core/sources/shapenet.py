@@ -25,6 +25,11 @@ def synsets_in(root: Path) -> dict[str, Path]:
     return dict(sorted({path.stem: path for path in paths if SYNSET.fullmatch(path.name.removesuffix(".zip"))}.items()))
 
 
+def is_shapenet(root: Path) -> bool:
+    paths = synsets_in(root).values()
+    return any(path.suffix == ".zip" or any(path.glob(f"*/{layout}")) for path in paths for layout in FRONTS)
+
+
 def taxonomy(root: Path) -> dict[str, dict]:
     """The records of the taxonomy.json beside the synsets, by id."""
     path = (root.parent if SYNSET.fullmatch(root.stem) else root) / "taxonomy.json"

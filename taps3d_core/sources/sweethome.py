@@ -11,6 +11,7 @@ from taps3d_core.geometry.materials import Neighbours
 from taps3d_core.geometry.read import read_mesh
 from taps3d_core.sources.archive import unpacked
 from taps3d_core.sources.entry import Entry, Loaded, pose
+from taps3d_core.sources.folder import UNSORTED
 
 CATALOGUE = "PluginFurnitureCatalog.properties"
 
@@ -25,6 +26,7 @@ def library_entries(library: Path, categories: dict[str, str], max_texture: int)
         items.setdefault(number, {})[name] = value
     entries = []
     for item in (item for item in items.values() if "model" in item):
+        item = {"name": "", "category": UNSORTED} | item
         matches = [category for category, rule in categories.items() if re.search(rule, item["name"], re.IGNORECASE)]
         if matches or not categories:
             entries.append(
@@ -41,6 +43,8 @@ def library_entries(library: Path, categories: dict[str, str], max_texture: int)
 
 
 def _load(library: Path, item: dict[str, str], max_texture: int) -> Loaded:
+    if missing := {"width", "height", "depth"} - set(item):
+        raise ValueError(f"the catalogue gives it no {min(missing)}")
     model = PurePosixPath(item["model"].lstrip("/"))
     with unpacked(library, str(model).removesuffix(model.name), str(model)) as (path, root):
         mesh, warnings = read_mesh(path, Neighbours(root), max_texture)

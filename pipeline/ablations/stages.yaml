@@ -1,4 +1,5 @@
-# Outside the default run: `dvc repro pipeline/ablations/dvc.yaml`. params.yaml beside this file lists the variants.
+# `taps3d ablate` copies this file to dvc.yaml and runs it. Under that name from the start, its stages would show in every
+# `dvc status`, and their missing outputs would fail `dvc pull`. params.yaml beside it lists the variants.
 vars:
   - ../../params.yaml
 
