@@ -19,11 +19,11 @@ pytestmark = pytest.mark.skipif(os.name != "posix", reason="needs process groups
 
 
 def kill_when(folder, stage, saved):
-    """Run towards `train`, and kill -9 every process once the stage has `saved` something. Returns what it printed."""
+    """Run up to a stage, and kill -9 every process once it has `saved` something. Returns what it printed."""
     environment = activated() | {"TAPS3D_CHECKPOINT_SECONDS": "0.2", "TAPS3D_WORKERS": "1", "PYTHONUNBUFFERED": "1"}
     with (log := folder.parent / "log").open("w") as file:
         run = subprocess.Popen(
-            ["dvc", "repro", "train"], cwd=folder, env=environment, stdout=file, stderr=file, start_new_session=True
+            ["dvc", "repro", stage], cwd=folder, env=environment, stdout=file, stderr=file, start_new_session=True
         )
         while not any(saved(Memo(memo)) for memo in folder.glob(f"data/.work/{stage}/*")):
             assert run.poll() is None, log.read_text()[-3000:]
