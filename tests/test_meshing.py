@@ -8,9 +8,10 @@ from taps3d_core.geometry.materials import Neighbours, to_bytes
 from taps3d_core.geometry.mesh import Mesh
 from taps3d_core.geometry.read import read_mesh
 from taps3d_core.geometry.tets import crossings, lattice, surface_vertices
-from taps3d_core.models.generator import PUBLISHED, Fields, Generator
-from taps3d_core.models.meshing import solid, without_specks
+from taps3d_core.models.generator import PUBLISHED, Codes, Fields, Generator
+from taps3d_core.models.meshing import EmptyShapeError, solid, without_specks
 from taps3d_core.render.atlas import unwrap
+from taps3d_core.render.differentiable import render
 from taps3d_core.render.scan import scan
 
 
@@ -92,6 +93,15 @@ def test_only_pieces_that_nearly_touch_are_joined(monkeypatch, gap, pieces):
     mesh = trimesh.Trimesh(*solid(generator, Fields(torch.zeros(1), None, None)), process=False)
     assert mesh.body_count == pieces and mesh.is_watertight
     assert mesh.volume == pytest.approx(4 / 3 * np.pi * (0.2**3 + 0.1**3), rel=0.02)
+
+
+def test_an_empty_field_is_named_and_renders_as_nothing(monkeypatch):
+    generator = Generator(PUBLISHED.model_copy(update={"widths": [4], "lattice": 16}))
+    shape = generator(Codes(torch.zeros(1, 512), torch.zeros(1, 512)))
+    monkeypatch.setattr(generator, "inside", lambda _: np.zeros(len(lattice(16).vertices), bool))
+    assert not render(*generator.surface(shape, generator.inside(shape)), torch.ones_like, (0, 0), 32).any()
+    with torch.no_grad(), pytest.raises(EmptyShapeError):
+        solid(generator, shape)
 
 
 def test_crumbs_and_hollows_go_but_large_loose_parts_stay():
