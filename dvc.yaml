@@ -23,6 +23,7 @@ stages:
       - taps3d_core/builtin/paints.py
       - taps3d_core/builtin/solids.py
       - taps3d_core/checks.py
+      - taps3d_core/cluster.py
       - taps3d_core/config.py
       - taps3d_core/device.py
       - taps3d_core/figures.py
@@ -38,7 +39,9 @@ stages:
       - taps3d_core/geometry/scene.py
       - taps3d_core/geometry/tets.py
       - taps3d_core/geometry/textures.py
+      - taps3d_core/geometry/topology.py
       - taps3d_core/inference.py
+      - taps3d_core/memory.py
       - taps3d_core/metrics/__init__.py
       - taps3d_core/metrics/chamfer.py
       - taps3d_core/metrics/distances.py
@@ -60,24 +63,28 @@ stages:
       - taps3d_core/models/layers.py
       - taps3d_core/models/mappers.py
       - taps3d_core/models/meshing.py
+      - taps3d_core/models/on_lattice.py
       - taps3d_core/models/palette.py
       - taps3d_core/models/store.py
       - taps3d_core/models/triplane.py
       - taps3d_core/parallel.py
+      - taps3d_core/pool.py
       - taps3d_core/render/__init__.py
       - taps3d_core/render/atlas.py
       - taps3d_core/render/backgrounds.py
       - taps3d_core/render/blender.py
       - taps3d_core/render/blender_script.py
       - taps3d_core/render/camera.py
+      - taps3d_core/render/charts.py
       - taps3d_core/render/dataset.py
       - taps3d_core/render/differentiable.py
       - taps3d_core/render/raster.py
-      - taps3d_core/render/raster_cuda.py
+      - taps3d_core/render/raster_triton.py
       - taps3d_core/render/scan.py
       - taps3d_core/render/shading.py
       - taps3d_core/render/sheets.py
       - taps3d_core/render/views.py
+      - taps3d_core/render/visibility.py
       - taps3d_core/report.py
       - taps3d_core/seeds.py
       - taps3d_core/sources/__init__.py
@@ -93,10 +100,12 @@ stages:
       - taps3d_core/text/__init__.py
       - taps3d_core/text/captions.py
       - taps3d_core/text/clip.py
+      - taps3d_core/text/clip_files.py
       - taps3d_core/text/colors.py
       - taps3d_core/text/embedding.py
       - taps3d_core/text/phrases.py
       - taps3d_core/text/retrieval.py
+      - taps3d_core/text/towers.py
       - taps3d_core/text/vocabulary.py
       - taps3d_core/training/__init__.py
       - taps3d_core/training/alignment.py
@@ -108,6 +117,7 @@ stages:
       - taps3d_core/training/pairs.py
       - taps3d_core/training/regions.py
       - taps3d_core/training/targets.py
+      - taps3d_core/training/team.py
       - taps3d_core/training/text_model.py
       - taps3d_core/training/warm_start.py
       - taps3d_core/weights.py
@@ -134,6 +144,7 @@ stages:
       - taps3d_core/builtin/motorbikes.py
       - taps3d_core/builtin/paints.py
       - taps3d_core/builtin/solids.py
+      - taps3d_core/cluster.py
       - taps3d_core/config.py
       - taps3d_core/files.py
       - taps3d_core/geometry/__init__.py
@@ -144,7 +155,11 @@ stages:
       - taps3d_core/geometry/read.py
       - taps3d_core/geometry/scene.py
       - taps3d_core/geometry/textures.py
+      - taps3d_core/geometry/topology.py
+      - taps3d_core/memory.py
+      - taps3d_core/pages.py
       - taps3d_core/parallel.py
+      - taps3d_core/pool.py
       - taps3d_core/render/__init__.py
       - taps3d_core/render/camera.py
       - taps3d_core/render/raster.py
@@ -184,24 +199,17 @@ stages:
       - pipeline/render.py
       - pipeline/stage.py
       - taps3d_core/__init__.py
-      - taps3d_core/builtin/__init__.py
-      - taps3d_core/builtin/cars.py
-      - taps3d_core/builtin/catalog.py
-      - taps3d_core/builtin/furniture.py
-      - taps3d_core/builtin/motorbikes.py
-      - taps3d_core/builtin/paints.py
-      - taps3d_core/builtin/solids.py
+      - taps3d_core/cluster.py
       - taps3d_core/config.py
       - taps3d_core/files.py
       - taps3d_core/geometry/__init__.py
       - taps3d_core/geometry/limits.py
       - taps3d_core/geometry/materials.py
       - taps3d_core/geometry/mesh.py
-      - taps3d_core/geometry/obj.py
-      - taps3d_core/geometry/read.py
-      - taps3d_core/geometry/scene.py
-      - taps3d_core/geometry/textures.py
+      - taps3d_core/geometry/topology.py
+      - taps3d_core/memory.py
       - taps3d_core/parallel.py
+      - taps3d_core/pool.py
       - taps3d_core/render/__init__.py
       - taps3d_core/render/blender.py
       - taps3d_core/render/blender_script.py
@@ -212,14 +220,7 @@ stages:
       - taps3d_core/render/views.py
       - taps3d_core/seeds.py
       - taps3d_core/sources/__init__.py
-      - taps3d_core/sources/archive.py
-      - taps3d_core/sources/entry.py
-      - taps3d_core/sources/folder.py
-      - taps3d_core/sources/listing.py
       - taps3d_core/sources/rendered.py
-      - taps3d_core/sources/shapenet.py
-      - taps3d_core/sources/splits.py
-      - taps3d_core/sources/sweethome.py
       - taps3d_core/tables.py
     outs:
       - data/views
@@ -234,6 +235,7 @@ stages:
       - pipeline/scan.py
       - pipeline/stage.py
       - taps3d_core/__init__.py
+      - taps3d_core/cluster.py
       - taps3d_core/config.py
       - taps3d_core/files.py
       - taps3d_core/geometry/__init__.py
@@ -241,7 +243,10 @@ stages:
       - taps3d_core/geometry/limits.py
       - taps3d_core/geometry/materials.py
       - taps3d_core/geometry/mesh.py
+      - taps3d_core/geometry/topology.py
+      - taps3d_core/memory.py
       - taps3d_core/parallel.py
+      - taps3d_core/pool.py
       - taps3d_core/render/__init__.py
       - taps3d_core/render/raster.py
       - taps3d_core/render/scan.py
@@ -264,12 +269,16 @@ stages:
       - pipeline/embed.py
       - pipeline/stage.py
       - taps3d_core/__init__.py
+      - taps3d_core/cluster.py
       - taps3d_core/config.py
       - taps3d_core/device.py
       - taps3d_core/files.py
       - taps3d_core/geometry/__init__.py
       - taps3d_core/geometry/mesh.py
+      - taps3d_core/geometry/topology.py
+      - taps3d_core/memory.py
       - taps3d_core/parallel.py
+      - taps3d_core/pool.py
       - taps3d_core/render/__init__.py
       - taps3d_core/render/backgrounds.py
       - taps3d_core/render/camera.py
@@ -280,7 +289,9 @@ stages:
       - taps3d_core/tables.py
       - taps3d_core/text/__init__.py
       - taps3d_core/text/clip.py
+      - taps3d_core/text/clip_files.py
       - taps3d_core/text/embedding.py
+      - taps3d_core/text/towers.py
       - taps3d_core/weights.py
     outs:
       - data/embeddings.parquet
@@ -303,12 +314,16 @@ stages:
       - taps3d_core/geometry/__init__.py
       - taps3d_core/geometry/limits.py
       - taps3d_core/geometry/materials.py
+      - taps3d_core/memory.py
+      - taps3d_core/pool.py
       - taps3d_core/seeds.py
       - taps3d_core/tables.py
       - taps3d_core/text/__init__.py
       - taps3d_core/text/clip.py
+      - taps3d_core/text/clip_files.py
       - taps3d_core/text/colors.py
       - taps3d_core/text/phrases.py
+      - taps3d_core/text/towers.py
       - taps3d_core/text/vocabulary.py
       - taps3d_core/weights.py
     outs:
@@ -334,13 +349,17 @@ stages:
       - taps3d_core/geometry/cloud.py
       - taps3d_core/geometry/limits.py
       - taps3d_core/geometry/materials.py
+      - taps3d_core/memory.py
+      - taps3d_core/pool.py
       - taps3d_core/seeds.py
       - taps3d_core/tables.py
       - taps3d_core/text/__init__.py
       - taps3d_core/text/clip.py
+      - taps3d_core/text/clip_files.py
       - taps3d_core/text/colors.py
       - taps3d_core/text/phrases.py
       - taps3d_core/text/retrieval.py
+      - taps3d_core/text/towers.py
       - taps3d_core/weights.py
     outs:
       - data/words.parquet
@@ -364,14 +383,18 @@ stages:
       - taps3d_core/geometry/cloud.py
       - taps3d_core/geometry/limits.py
       - taps3d_core/geometry/materials.py
+      - taps3d_core/memory.py
+      - taps3d_core/pool.py
       - taps3d_core/seeds.py
       - taps3d_core/tables.py
       - taps3d_core/text/__init__.py
       - taps3d_core/text/captions.py
       - taps3d_core/text/clip.py
+      - taps3d_core/text/clip_files.py
       - taps3d_core/text/colors.py
       - taps3d_core/text/phrases.py
       - taps3d_core/text/retrieval.py
+      - taps3d_core/text/towers.py
       - taps3d_core/weights.py
     outs:
       - data/captions.parquet
@@ -397,15 +420,19 @@ stages:
       - taps3d_core/geometry/materials.py
       - taps3d_core/geometry/mesh.py
       - taps3d_core/geometry/tets.py
+      - taps3d_core/geometry/topology.py
+      - taps3d_core/memory.py
       - taps3d_core/models/__init__.py
       - taps3d_core/models/flow.py
       - taps3d_core/models/generator.py
       - taps3d_core/models/get3d.py
       - taps3d_core/models/layers.py
       - taps3d_core/models/mappers.py
+      - taps3d_core/models/on_lattice.py
       - taps3d_core/models/palette.py
       - taps3d_core/models/store.py
       - taps3d_core/models/triplane.py
+      - taps3d_core/pool.py
       - taps3d_core/render/__init__.py
       - taps3d_core/render/raster.py
       - taps3d_core/render/scan.py
@@ -420,6 +447,7 @@ stages:
       - taps3d_core/training/optimization.py
       - taps3d_core/training/regions.py
       - taps3d_core/training/targets.py
+      - taps3d_core/training/team.py
       - taps3d_core/training/warm_start.py
       - taps3d_core/weights.py
     outs:
@@ -442,6 +470,7 @@ stages:
       - pipeline/stage.py
       - pipeline/train.py
       - taps3d_core/__init__.py
+      - taps3d_core/cluster.py
       - taps3d_core/config.py
       - taps3d_core/device.py
       - taps3d_core/files.py
@@ -450,31 +479,38 @@ stages:
       - taps3d_core/geometry/materials.py
       - taps3d_core/geometry/mesh.py
       - taps3d_core/geometry/tets.py
+      - taps3d_core/geometry/topology.py
+      - taps3d_core/memory.py
       - taps3d_core/models/__init__.py
       - taps3d_core/models/flow.py
       - taps3d_core/models/generator.py
       - taps3d_core/models/layers.py
       - taps3d_core/models/mappers.py
+      - taps3d_core/models/on_lattice.py
       - taps3d_core/models/palette.py
       - taps3d_core/models/store.py
       - taps3d_core/models/triplane.py
       - taps3d_core/parallel.py
+      - taps3d_core/pool.py
       - taps3d_core/render/__init__.py
       - taps3d_core/render/backgrounds.py
       - taps3d_core/render/camera.py
       - taps3d_core/render/differentiable.py
       - taps3d_core/render/raster.py
-      - taps3d_core/render/raster_cuda.py
+      - taps3d_core/render/raster_triton.py
       - taps3d_core/render/scan.py
       - taps3d_core/render/shading.py
       - taps3d_core/render/views.py
+      - taps3d_core/render/visibility.py
       - taps3d_core/seeds.py
       - taps3d_core/tables.py
       - taps3d_core/text/__init__.py
       - taps3d_core/text/clip.py
+      - taps3d_core/text/clip_files.py
       - taps3d_core/text/colors.py
       - taps3d_core/text/embedding.py
       - taps3d_core/text/phrases.py
+      - taps3d_core/text/towers.py
       - taps3d_core/text/vocabulary.py
       - taps3d_core/training/__init__.py
       - taps3d_core/training/alignment.py
@@ -484,6 +520,7 @@ stages:
       - taps3d_core/training/own_samples.py
       - taps3d_core/training/pairs.py
       - taps3d_core/training/regions.py
+      - taps3d_core/training/team.py
       - taps3d_core/training/text_model.py
       - taps3d_core/training/warm_start.py
       - taps3d_core/weights.py
@@ -519,7 +556,9 @@ stages:
       - taps3d_core/geometry/materials.py
       - taps3d_core/geometry/mesh.py
       - taps3d_core/geometry/tets.py
+      - taps3d_core/geometry/topology.py
       - taps3d_core/inference.py
+      - taps3d_core/memory.py
       - taps3d_core/metrics/__init__.py
       - taps3d_core/metrics/judges.py
       - taps3d_core/metrics/prompts.py
@@ -530,12 +569,14 @@ stages:
       - taps3d_core/models/layers.py
       - taps3d_core/models/mappers.py
       - taps3d_core/models/meshing.py
+      - taps3d_core/models/on_lattice.py
       - taps3d_core/models/store.py
       - taps3d_core/models/triplane.py
-      - taps3d_core/parallel.py
+      - taps3d_core/pool.py
       - taps3d_core/render/__init__.py
       - taps3d_core/render/atlas.py
       - taps3d_core/render/camera.py
+      - taps3d_core/render/charts.py
       - taps3d_core/render/raster.py
       - taps3d_core/render/scan.py
       - taps3d_core/render/shading.py
@@ -546,9 +587,11 @@ stages:
       - taps3d_core/text/__init__.py
       - taps3d_core/text/captions.py
       - taps3d_core/text/clip.py
+      - taps3d_core/text/clip_files.py
       - taps3d_core/text/colors.py
       - taps3d_core/text/phrases.py
       - taps3d_core/text/retrieval.py
+      - taps3d_core/text/towers.py
       - taps3d_core/weights.py
     outs:
       - data/samples
@@ -571,12 +614,15 @@ stages:
       - pipeline/evaluate.py
       - pipeline/stage.py
       - taps3d_core/__init__.py
+      - taps3d_core/cluster.py
       - taps3d_core/config.py
       - taps3d_core/device.py
       - taps3d_core/files.py
       - taps3d_core/geometry/__init__.py
       - taps3d_core/geometry/cloud.py
       - taps3d_core/geometry/mesh.py
+      - taps3d_core/geometry/topology.py
+      - taps3d_core/memory.py
       - taps3d_core/metrics/__init__.py
       - taps3d_core/metrics/chamfer.py
       - taps3d_core/metrics/distances.py
@@ -591,8 +637,8 @@ stages:
       - taps3d_core/metrics/scorecard.py
       - taps3d_core/metrics/treegan.py
       - taps3d_core/parallel.py
+      - taps3d_core/pool.py
       - taps3d_core/render/__init__.py
-      - taps3d_core/render/atlas.py
       - taps3d_core/render/backgrounds.py
       - taps3d_core/render/camera.py
       - taps3d_core/render/raster.py
@@ -603,8 +649,10 @@ stages:
       - taps3d_core/tables.py
       - taps3d_core/text/__init__.py
       - taps3d_core/text/clip.py
+      - taps3d_core/text/clip_files.py
       - taps3d_core/text/embedding.py
       - taps3d_core/text/phrases.py
+      - taps3d_core/text/towers.py
       - taps3d_core/training/__init__.py
       - taps3d_core/training/checkpoints.py
       - taps3d_core/training/optimization.py
@@ -613,7 +661,7 @@ stages:
       - reports/metrics.json: {cache: false}
 
   report:
-    desc: Draw the sample and caption sheets, and tabulate the metrics.
+    desc: Draw the sample and caption sheets, and put the whole run on one page.
     cmd: python -m pipeline.report
     params: [report]
     deps:
@@ -621,7 +669,11 @@ stages:
       - data/model
       - data/samples.parquet
       - data/views
+      - data/objects.parquet
       - reports/metrics.json
+      - reports/backbone.csv
+      - reports/warm_start.csv
+      - reports/train.csv
       - pipeline/__init__.py
       - pipeline/report.py
       - pipeline/stage.py
@@ -636,7 +688,9 @@ stages:
       - taps3d_core/geometry/materials.py
       - taps3d_core/geometry/mesh.py
       - taps3d_core/geometry/tets.py
+      - taps3d_core/geometry/topology.py
       - taps3d_core/inference.py
+      - taps3d_core/memory.py
       - taps3d_core/metrics/__init__.py
       - taps3d_core/metrics/r_precision.py
       - taps3d_core/models/__init__.py
@@ -645,25 +699,33 @@ stages:
       - taps3d_core/models/layers.py
       - taps3d_core/models/mappers.py
       - taps3d_core/models/meshing.py
+      - taps3d_core/models/on_lattice.py
       - taps3d_core/models/store.py
       - taps3d_core/models/triplane.py
+      - taps3d_core/pages.py
+      - taps3d_core/pool.py
       - taps3d_core/render/__init__.py
       - taps3d_core/render/atlas.py
       - taps3d_core/render/camera.py
+      - taps3d_core/render/charts.py
       - taps3d_core/render/raster.py
       - taps3d_core/render/shading.py
       - taps3d_core/render/sheets.py
       - taps3d_core/render/views.py
       - taps3d_core/report.py
+      - taps3d_core/report_page.py
       - taps3d_core/seeds.py
       - taps3d_core/tables.py
       - taps3d_core/text/__init__.py
       - taps3d_core/text/clip.py
+      - taps3d_core/text/clip_files.py
+      - taps3d_core/text/towers.py
       - taps3d_core/weights.py
     outs:
       - reports/samples.jpg: {cache: false}
       - reports/captions.jpg: {cache: false}
       - reports/summary.md: {cache: false}
+      - reports/index.html: {cache: false}
 
 plots:
   - reports/backbone.csv: {x: step, y: [shape, color], title: Backbone losses}

@@ -85,20 +85,21 @@ backbone:
   rate: 0.08
   code_noise: 0.1 # more gives a smoother code space and softer detail
   stretch: 0.0 # also learn stretched copies, by up to twice this share along each axis; helps small collections
-  prior: {width: 192, depth: 3, steps: 16, guidance: 1.0} # the unconditional mappers
+  prior: {width: 192, depth: 3, steps: 16, guidance: 1.0, restarts: 0} # the unconditional mappers
   prior_steps: 1200
   seed: 0
 
 train:
   mapper: flow # or paper: the one-pass networks of its appendix B
-  flow: {width: 256, depth: 3, steps: 16, guidance: 1.5} # more guidance follows the prompt closer, with less variety
+  # More guidance follows the prompt closer, with less variety. Restarts keep shapes from falling between two kinds.
+  flow: {width: 256, depth: 3, steps: 16, guidance: 1.5, restarts: 2}
   conditioning: caption # or image: Lafite's way, which trains on the views' embeddings in place of captions'
   pairs: 30000 # (text, code) pairs for the warm start
   repaint: true # most pairs are of copies in other colours, and in people's wording
   own_samples: 0 # pair captions with this many of the backbone's own samples instead; a published one needs thousands
-  warm_steps: 2200 # the paper has 0
+  warm_steps: 1000 # the paper has 0
   color_penalty: 2.0 # keeps colour words from changing the shape
-  blend: 0.55 # how far codes vary, as a share of how like shapes differ; 0 gives copies of the training shapes
+  blend: 0.7 # how far codes vary, as a share of how like shapes differ; 0 gives copies of the training shapes
   distil_steps: 1000 # for mapper paper only
   align: # L_clip + L_img
     steps: 50

@@ -6,7 +6,8 @@ from pipeline.stage import params, run
 from taps3d_core.device import default_device
 from taps3d_core.tables import read_table, write_table
 from taps3d_core.text.captions import CaptionConfig, rerank
-from taps3d_core.text.clip import Clip, ClipConfig
+from taps3d_core.text.clip import Clip
+from taps3d_core.text.clip_files import ClipConfig
 
 
 def main() -> None:

@@ -3,15 +3,14 @@
 from pathlib import Path
 
 from pipeline.stage import params, resuming, run
-from taps3d_core.device import default_device
 from taps3d_core.tables import write_table
-from taps3d_core.text.clip import Clip, ClipConfig
+from taps3d_core.text.clip_files import ClipConfig
 from taps3d_core.text.embedding import EmbedConfig, embed_objects
 
 
 def main() -> None:
     config = params("embed", EmbedConfig)
-    clip = Clip(params("clip", ClipConfig), default_device())
+    clip = params("clip", ClipConfig)
     with resuming(views := Path("data/views")) as memo:
         write_table(embed_objects(clip, views, config, memo), Path("data/embeddings.parquet"))
 

@@ -18,7 +18,7 @@ def main() -> None:
         write_table(collection.truth, Path("data/truth.parquet"))
         write_table(collection.nouns, Path("data/taxonomy.parquet"))
         write_table(collection.problems, Path("data/problems.parquet"))
-        write_whole(page, overview(collection, Shards(meshes)).encode())
+        write_whole(page, overview(collection, Shards(meshes)))
     for source, skipped, cause in collection.problems[:20].itertuples(index=False):
         print(f"{'skipped' if skipped else 'warning'}: {source}: {cause}")
     print(f"{len(collection.objects)} objects, and {collection.problems.skipped.sum()} skipped: see {page}")

@@ -6,13 +6,12 @@ from pathlib import Path
 from pipeline.stage import params, resuming, run
 from taps3d_core.parallel import map_shards
 from taps3d_core.render.dataset import RenderConfig, render_record
-from taps3d_core.sources.listing import PrepareConfig
-from taps3d_core.sources.rendered import rendered_record
+from taps3d_core.sources.rendered import RendersConfig, rendered_record
 
 
 def main() -> None:
     work = partial(render_record, config=params("render", RenderConfig))
-    if renders := params("prepare", PrepareConfig).renders:
+    if renders := params("prepare", RendersConfig).renders:
         work = partial(rendered_record, root=Path(renders))
     with resuming(meshes := Path("data/meshes")) as memo:
         map_shards(work, meshes, Path("data/views"), memo, "render")

@@ -1,20 +1,34 @@
-"""Draw the sample and caption sheets, and tabulate the metrics."""
+"""Draw the sample and caption sheets, and put the whole run on one page."""
 
 import json
 from pathlib import Path
 
+import pandas as pd
+
 from pipeline.stage import params, run
+from taps3d_core.files import write_whole
 from taps3d_core.inference import TextTo3D
+from taps3d_core.pages import jpeg
 from taps3d_core.report import ReportConfig, caption_sheet, sample_sheet, summary
+from taps3d_core.report_page import report_page
 from taps3d_core.tables import Shards, read_table
 
 
 def main() -> None:
     config = params("report", ReportConfig)
     samples, captions = read_table(Path("data/samples.parquet")), read_table(Path("data/captions.parquet"))
-    sample_sheet(TextTo3D.load(Path("data/model")), samples, config).save(Path("reports/samples.jpg"), quality=90)
-    caption_sheet(captions, Shards(Path("data/views"))).save(Path("reports/captions.jpg"), quality=90)
-    Path("reports/summary.md").write_text(summary(json.loads(Path("reports/metrics.json").read_bytes())), "utf-8")
+    objects, metrics = read_table(Path("data/objects.parquet")), json.loads(Path("reports/metrics.json").read_bytes())
+    shapes = sample_sheet(TextTo3D.load(Path("data/model")), samples, config)
+    captioned = caption_sheet(captions, Shards(Path("data/views")))
+    curves = {
+        "Backbone": pd.read_csv(Path("reports/backbone.csv")),
+        "Warm start": pd.read_csv(Path("reports/warm_start.csv")),
+        "L_clip and L_img": pd.read_csv(Path("reports/train.csv")),
+    }
+    write_whole(Path("reports/samples.jpg"), jpeg(shapes))
+    write_whole(Path("reports/captions.jpg"), jpeg(captioned))
+    write_whole(Path("reports/summary.md"), summary(metrics).encode())
+    write_whole(Path("reports/index.html"), report_page(objects, captions, curves, metrics, shapes, captioned))
 
 
 if __name__ == "__main__":

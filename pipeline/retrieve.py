@@ -5,7 +5,8 @@ from pathlib import Path
 from pipeline.stage import params, run
 from taps3d_core.device import default_device
 from taps3d_core.tables import Shards, read_table, write_table
-from taps3d_core.text.clip import Clip, ClipConfig
+from taps3d_core.text.clip import Clip
+from taps3d_core.text.clip_files import ClipConfig
 from taps3d_core.text.retrieval import RetrieveConfig, retrieve_words
 
 

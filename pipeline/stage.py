@@ -2,23 +2,26 @@
 
 import json
 import os
+import shlex
 import shutil
 import sys
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from importlib import import_module
 from pathlib import Path
 from typing import Any
 
-from dvc.repo import Repo
 from ruamel.yaml import YAML, YAMLError
 
 from taps3d_core.config import C, validated
-from taps3d_core.files import NO_MEMO, Memo, write_whole
+from taps3d_core.files import Memo, write_whole
+from taps3d_core.memory import keep_freed_memory
 from taps3d_core.seeds import stable_hash
 
 TIMINGS = Path("reports/timings.json")  # outside DVC's outputs, which are deterministic
 WORK = Path("data/.work")  # likewise, since DVC deletes a stage's outputs before it runs
+WRITES = os.environ.get("RANK", "0") == "0" or "WORLD_SIZE" not in os.environ  # under torchrun, the first process
 
 
 def read_yaml(name: str = "params.yaml") -> Any:
@@ -41,12 +44,15 @@ def resuming(by_object: Path | None = None) -> Iterator[Memo]:
         by_object: an input that the stage remembers object by object. The memo then outlives it and the run.
     """
     if not (name := os.environ.get("DVC_STAGE")):
-        yield NO_MEMO
+        yield Memo(writes=WRITES)
         return
-    with Repo() as repo:
+    with import_module("dvc.repo").Repo() as repo:
         [stage] = repo.stage.collect(name)
         inputs = [(dep.def_path, dep.get_hash().value) for dep in stage.deps if Path(dep.def_path) != by_object]
     folder = WORK / stage.name / f"{stable_hash(json.dumps(inputs, sort_keys=True)):016x}"
+    if not WRITES:
+        yield Memo(folder, writes=False)
+        return
     for stale in set(folder.parent.glob("*")) - {folder}:
         shutil.rmtree(stale)
     folder.mkdir(parents=True, exist_ok=True)
@@ -55,8 +61,16 @@ def resuming(by_object: Path | None = None) -> Iterator[Memo]:
         shutil.rmtree(folder.parent)
 
 
-def run(main: Callable[[], None]) -> None:
-    """Run a stage and record its seconds. Bad input ends it with a message rather than a traceback."""
+def run(main: Callable[[], None], torchrun: bool = False) -> None:
+    """Run a stage and record its seconds. Bad input ends it with a message rather than a traceback.
+
+    Args:
+        torchrun: whether the stage starts again under torchrun when `TAPS3D_TORCHRUN` holds its options.
+    """
+    if torchrun and (options := os.environ.get("TAPS3D_TORCHRUN")) and "WORLD_SIZE" not in os.environ:
+        launcher = [sys.executable, "-m", "torch.distributed.run", *shlex.split(options)]
+        os.execv(sys.executable, [*launcher, "-m", f"pipeline.{Path(sys.argv[0]).stem}"])
+    keep_freed_memory()
     start = time.perf_counter()
     TIMINGS.parent.mkdir(exist_ok=True)
     try:
@@ -67,4 +81,5 @@ def run(main: Callable[[], None]) -> None:
         sys.exit(f"error: {error}")
     timings = json.loads(TIMINGS.read_bytes()) if TIMINGS.exists() else {}
     timings[os.environ.get("DVC_STAGE", Path(sys.argv[0]).stem)] = round(time.perf_counter() - start, 1)
-    write_whole(TIMINGS, json.dumps(timings, indent=2).encode())
+    if WRITES:
+        write_whole(TIMINGS, json.dumps(timings, indent=2).encode())

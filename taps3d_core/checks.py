@@ -15,7 +15,7 @@ from taps3d_core.render.dataset import RenderConfig
 from taps3d_core.report import ReportConfig
 from taps3d_core.sources.listing import PrepareConfig, list_source
 from taps3d_core.text.captions import CaptionConfig
-from taps3d_core.text.clip import ClipConfig
+from taps3d_core.text.clip_files import ClipConfig, ClipFiles
 from taps3d_core.text.embedding import EmbedConfig
 from taps3d_core.text.retrieval import RetrieveConfig
 from taps3d_core.text.vocabulary import VocabConfig
@@ -64,6 +64,6 @@ def check(params: Params) -> None:
         blender_command(SCRIPT)
     if params.evaluate.pointnet:
         TreeGanPointNet.load(Path(params.evaluate.pointnet), torch.device("cpu"))
-    params.clip.weights()
-    params.evaluate.scorer.weights()
+    ClipFiles.of(params.clip)
+    ClipFiles.of(params.evaluate.scorer)
     inception_weights(params.evaluate.inception)

@@ -1,15 +1,18 @@
 """The one place that chooses the device and the precision of heavy networks."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 
 import torch
 
+from taps3d_core.pool import run_in_pool
+
 
 def default_device() -> torch.device:
     """`TAPS3D_DEVICE` if set, else CUDA where there is one, else the CPU."""
-    return torch.device(os.environ.get("TAPS3D_DEVICE") or ("cuda" if torch.cuda.is_available() else "cpu"))
+    own = f"cuda:{os.environ.get('LOCAL_RANK', 0)}"  # torchrun numbers a machine's processes
+    return torch.device(os.environ.get("TAPS3D_DEVICE") or (own if torch.cuda.is_available() else "cpu"))
 
 
 def fast_dtype(device: torch.device) -> torch.dtype:
@@ -26,11 +29,17 @@ def autocast(device: torch.device) -> torch.autocast:
 
 
 @contextmanager
-def one_thread_each() -> Iterator[None]:
+def threads_each(count: int = 1) -> Iterator[None]:
     """For a pool of threads that fills the cores by itself, which beats splitting each small operation."""
     threads = torch.get_num_threads()
-    torch.set_num_threads(1)
+    torch.set_num_threads(count)
     try:
         yield
     finally:
         torch.set_num_threads(threads)
+
+
+def side_by_side(work: Callable[..., object], jobs: Sequence[tuple], label: str | None = None) -> list:
+    """`work(*job)` for each job in order, from threads that share the cores."""
+    with threads_each(max(torch.get_num_threads() // max(len(jobs), 1), 1)):
+        return run_in_pool(work, jobs, label, threads=True)

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 from PIL import Image
 
-from taps3d_core.files import write_whole
+from taps3d_core.files import check_free, write_whole
 from taps3d_core.render.sheets import contact_sheet
 
 PICTURES = (".png", ".jpg", ".jpeg", ".gif")
@@ -18,8 +18,7 @@ SIDES = [*TURN[::4], (-90.0, 90.0), (-90.0, -90.0)]  # and from above and below
 def check_picture(path: Path, overwrite: bool) -> None:
     if path.suffix.lower() not in PICTURES:
         raise ValueError(f"cannot write {path}: a picture's name must end in .png, .jpg or .gif")
-    if path.exists() and not overwrite:
-        raise FileExistsError(f"{path} exists: choose another name, or ask to overwrite it")
+    check_free([path], overwrite)
 
 
 def is_animation(path: Path) -> bool:

@@ -1,9 +1,11 @@
 """Files that are whole or absent, and a stage's memory of finished work."""
 
+import re
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
+from uuid import uuid4
 
 import numpy as np
 import safetensors.numpy
@@ -14,10 +16,14 @@ Arrays = dict[str, np.ndarray]
 
 
 @contextmanager
-def replacing(path: Path) -> Iterator[Path]:
-    """Yields a hidden path to write, which takes the name `path` only if the writing succeeds."""
+def replacing(path: Path, shared: bool = False) -> Iterator[Path]:
+    """Yields a hidden path to write, which takes the name `path` only if the writing succeeds.
+
+    Args:
+        shared: whether other processes may be writing the same file. If not, a killed writer's remains are reused.
+    """
     path.parent.mkdir(parents=True, exist_ok=True)
-    partial = path.with_name(f".{path.name}.partial")
+    partial = path.with_name(f".{path.name}{uuid4().hex if shared else ''}.partial")
     try:
         yield partial
         partial.replace(path)
@@ -25,9 +31,20 @@ def replacing(path: Path) -> Iterator[Path]:
         partial.unlink(missing_ok=True)
 
 
-def write_whole(path: Path, content: bytes) -> None:
-    with replacing(path) as partial:
+def write_whole(path: Path, content: bytes, shared: bool = False) -> None:
+    with replacing(path, shared) as partial:
         partial.write_bytes(content)
+
+
+def check_free(paths: Iterable[Path], overwrite: bool = False) -> None:
+    for path in paths:
+        if path.exists() and not overwrite:
+            raise FileExistsError(f"{path} exists: choose another name, or ask to overwrite it")
+
+
+def slug(text: str) -> str:
+    """The words of a text, as part of a file's name."""
+    return "-".join(re.findall(r"\w+", text.lower()))[:48].strip("-") or "shape"
 
 
 def pack(arrays: Arrays) -> bytes:
@@ -42,6 +59,7 @@ class Memo:
     """
 
     folder: Path | None = None
+    writes: bool = True  # of several processes that do the same work, only one does
 
     def path(self, key: object) -> Path | None:
         return self.folder and self.folder / f"{stable_hash(key):016x}"
@@ -50,7 +68,7 @@ class Memo:
         if (path := self.path(key)) and path.exists():
             return safetensors.numpy.load(path.read_bytes())
         arrays = compute()
-        if path:
+        if path and self.writes:
             write_whole(path, pack(arrays))
         return arrays
 

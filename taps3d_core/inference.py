@@ -1,25 +1,40 @@
 """A prompt in, a textured mesh out."""
 
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from functools import lru_cache, partial
 from os import PathLike
 from pathlib import Path
+from typing import TypedDict, Unpack
 
 import numpy as np
 import torch
 import trimesh
+from torch.nn import functional as F
 
-from taps3d_core.device import default_device
+from taps3d_core.device import default_device, side_by_side
 from taps3d_core.figures import SIDES, TURN, is_animation, save_views
-from taps3d_core.geometry.export import export, to_trimesh
+from taps3d_core.geometry.export import export, glb, to_trimesh
+from taps3d_core.geometry.materials import png
 from taps3d_core.geometry.mesh import Mesh
 from taps3d_core.models.generator import Codes
+from taps3d_core.models.mappers import Noise
 from taps3d_core.models.meshing import textured_mesh
 from taps3d_core.models.store import Model
 from taps3d_core.render.camera import SHOWCASE
-from taps3d_core.render.views import png, render_views
-from taps3d_core.text.clip import Clip, ClipConfig
+from taps3d_core.render.views import render_views
+from taps3d_core.text.clip import Clip
+from taps3d_core.text.clip_files import ClipConfig
+
+
+class Options(TypedDict, total=False):
+    """The keywords of `generate`."""
+
+    texture_seed: int | None
+    texture_size: int
+    faces: int | None
+    force: bool
 
 
 @dataclass(frozen=True)
@@ -32,6 +47,29 @@ class Shape:
     def export(self, path: str | PathLike[str], *, overwrite: bool = False) -> None:
         """Write a .glb, or an .obj with its .mtl and .png."""
         export(self.mesh, Path(path), overwrite)
+
+    @property
+    def vertices(self) -> np.ndarray:
+        """[V, 3] float32. Unlike those of `to_trimesh` and the files, they are not split along UV seams."""
+        return self.mesh.vertices
+
+    @property
+    def faces(self) -> np.ndarray:
+        """[F, 3] int32, counter-clockwise seen from outside."""
+        return self.mesh.faces
+
+    @property
+    def uv(self) -> np.ndarray:
+        """[F, 3, 2] float32, with v = 0 at the texture's bottom row."""
+        return self.mesh.uv
+
+    @property
+    def texture(self) -> np.ndarray:
+        """[size, size, 3] uint8, sRGB."""
+        return self.mesh.textures[0]
+
+    def to_glb(self) -> bytes:
+        return glb(self.mesh)
 
     def to_trimesh(self) -> trimesh.Trimesh:
         return to_trimesh(self.mesh)
@@ -52,6 +90,7 @@ class Shape:
 class TextTo3D:
     def __init__(self, model: Model, clip: Clip) -> None:
         self.model, self.clip = model, clip
+        self._embed = lru_cache(256)(lambda prompt: clip.texts([prompt], unit=False))
 
     @staticmethod
     def load(folder: str | PathLike[str], device: str | torch.device | None = None) -> "TextTo3D":
@@ -67,21 +106,47 @@ class TextTo3D:
     def categories(self) -> list[str]:
         return self.model.card.categories
 
-    def generate(self, prompt: str, seed: int = 0, *, texture_size: int = 1024, force: bool = False) -> Shape:
-        """Make one shape. A prompt for something that the model never learned raises ValueError, unless `force`."""
-        self._check(prompt, force)
-        return self._shape(self.codes([prompt], [seed]), texture_size)
+    def generate(
+        self,
+        prompt: str,
+        seed: int = 0,
+        *,
+        texture_seed: int | None = None,
+        texture_size: int = 1024,
+        faces: int | None = None,
+        force: bool = False,
+    ) -> Shape:
+        """Make one shape. A prompt for something that the model never learned raises ValueError, unless `force`.
+
+        Args:
+            texture_seed: gives the same shape other paint; by default, `seed`.
+            faces: the most triangles that the mesh may have.
+        """
+        self.check(prompt, force)
+        return self._shape(self._codes(prompt, seed, texture_seed), texture_size, faces)
+
+    def generate_many(self, prompt: str, seeds: Iterable[int], **options: Unpack[Options]) -> list[Shape]:
+        """`generate` for each seed, side by side on all cores."""
+        self.check(prompt, options.get("force", False))
+        return side_by_side(partial(self.generate, prompt, **options), [(seed,) for seed in seeds])
+
+    def blend(self, start: str, end: str, share: float, seed: int = 0, **options: Unpack[Options]) -> Shape:
+        """The shape this `share` of the way along the line in w between two prompts' codes for one seed (Fig. 14)."""
+        for prompt in (start, end):
+            self.check(prompt, options.get("force", False))
+        ends = zip(*(self._codes(prompt, seed, options.get("texture_seed")) for prompt in (start, end)), strict=True)
+        codes = Codes(*(a.lerp(b, share) for a, b in ends))
+        return self._shape(codes, options.get("texture_size", 1024), options.get("faces"))
 
     def interpolate(
-        self, start: str, end: str, steps: int = 7, seed: int = 0, *, texture_size: int = 1024, force: bool = False
+        self, start: str, end: str, steps: int = 7, seed: int = 0, **options: Unpack[Options]
     ) -> list[Shape]:
-        """Shapes along the line in w between two prompts' codes for one seed (Fig. 14), both ends included."""
+        """Evenly spaced blends, both ends included."""
         if steps < 2:
             raise ValueError(f"an interpolation needs at least 2 steps, not {steps}")
-        for prompt in (start, end):
-            self._check(prompt, force)
-        ends = list(zip(self.codes([start], [seed]), self.codes([end], [seed]), strict=True))
-        return [self._shape(Codes(*(a.lerp(b, n / (steps - 1)) for a, b in ends)), texture_size) for n in range(steps)]
+        return side_by_side(
+            partial(self.blend, start, end, **options), [(step / (steps - 1), seed) for step in range(steps)]
+        )
 
     @torch.no_grad()
     def codes(self, prompts: Sequence[str], seeds: Sequence[int]) -> Codes:
@@ -90,24 +155,35 @@ class TextTo3D:
     @torch.no_grad()
     def knows(self, prompts: Sequence[str]) -> list[bool]:
         """Whether each prompt is about one of the model's categories. An imported snapshot has no way to tell."""
-        if self.model.gate is None:
-            return [True] * len(prompts)
-        return (self.model.gate(self.clip.texts(prompts))[:, 0] > 0).tolist()
+        gate = self.model.gate
+        return [gate is None or bool(gate(F.normalize(self._embed(prompt))) > 0) for prompt in prompts]
 
-    def _check(self, prompt: str, force: bool) -> None:
+    def check(self, prompt: str, force: bool = False) -> None:
+        """Raise ValueError for a prompt that `generate` would refuse."""
         if not prompt.strip():
             raise ValueError("the prompt is empty")
         if not force and any(letter.isalpha() and "LATIN" not in unicodedata.name(letter, "") for letter in prompt):
             raise ValueError(
                 f"{prompt!r} is not in English, which is all that this model reads: translate it, or force it"
             )
+        self._embed(prompt)
         if not force and not self.knows([prompt])[0]:
             raise ValueError(
                 f"{prompt!r} does not read as anything that this model has learned ({', '.join(self.categories)}): "
                 "name one of those in English, or force it"
             )
 
-    def _shape(self, codes: Codes, texture_size: int) -> Shape:
+    @torch.no_grad()
+    def _codes(self, prompt: str, seed: int, texture_seed: int | None) -> Codes:
+        mappers, text = self.model.mappers, self._embed(prompt)
+        noise = Noise(
+            mappers.noise([seed]).geometry, mappers.noise([seed if texture_seed is None else texture_seed]).texture
+        )
+        return mappers(noise, F.normalize(text) if self.model.card.unit_text else text)
+
+    def _shape(self, codes: Codes, texture_size: int, faces: int | None) -> Shape:
         if not 128 <= texture_size <= 8192:
             raise ValueError(f"the texture size must be between 128 and 8192, not {texture_size}")
-        return Shape(textured_mesh(self.model.generator, codes, texture_size), self.model.card.baked_light)
+        if faces is not None and faces < 100:
+            raise ValueError(f"a shape needs at least 100 faces, not {faces}")
+        return Shape(textured_mesh(self.model.generator, codes, texture_size, faces), self.model.card.baked_light)

@@ -1,4 +1,4 @@
-"""Work spread over the machine's cores."""
+"""Work on each object of a collection, shard by shard, here or on a cluster."""
 
 import hashlib
 import os
@@ -6,36 +6,38 @@ from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from pathlib import Path
 
-from joblib import Parallel, cpu_count, delayed
-from tqdm import tqdm
-
+from taps3d_core.cluster import on_cluster
 from taps3d_core.files import Arrays, Memo, pack
+from taps3d_core.pool import counted, run_in_pool
 from taps3d_core.tables import Shards, shard_paths, write_shard
 
 Work = Callable[[str, Arrays], Arrays]
 
 
-def run_in_pool(work: Callable[..., object], jobs: Sequence[tuple], label: str | None, threads: bool = False) -> list:
-    """`work(*job)` for each job in order, from `TAPS3D_WORKERS` workers (by default, one a core)."""
-    workers = min(int(os.environ.get("TAPS3D_WORKERS") or cpu_count()), max(len(jobs), 1))
-    results = Parallel(workers, "threading" if threads else "loky", return_as="generator")(
-        delayed(work)(*job) for job in jobs
-    )
-    return list(tqdm(results, desc=label, total=len(jobs), unit="job", mininterval=1, disable=not label))
+def run_anywhere(work: Callable[..., object], jobs: Sequence[tuple], label: str, threads: bool = False) -> list:
+    """As `run_in_pool`, but on the Dask cluster at `TAPS3D_SCHEDULER` if that is set."""
+    if address := os.environ.get("TAPS3D_SCHEDULER"):
+        return counted(on_cluster(address, work, jobs), len(jobs), label)
+    return run_in_pool(work, jobs, label, threads)
 
 
-def map_shards(work: Work, source: Path, out: Path, memo: Memo, label: str, threads: bool = False) -> None:
-    """Apply `work(object id, arrays)` to every object under `source`, writing shards of the same names to `out`.
+def map_shards(
+    work: Work, source: Path, out: Path | None, memo: Memo, label: str, threads: bool = False
+) -> dict[str, Arrays]:
+    """Apply `work(object id, arrays)` to every object under `source`.
 
-    Results are remembered by each object's content, so a collection that has grown costs only its new objects.
+    Results go to shards of the same names in `out`, or with none are returned. They are remembered by each object's
+    content, so a collection that has grown costs only its new objects.
     """
-    jobs = [(work, shard, out / shard.name, memo) for shard in shard_paths(source)]
-    known = {key: found for shard in run_in_pool(_map_shard, jobs, label, threads) for key, found in shard.items()}
+    jobs = [(work, shard, out and out / shard.name, memo) for shard in shard_paths(source)]
+    shards = run_anywhere(_map_shard, jobs, label, threads)
+    known = {key: found for keys, _ in shards for key, found in keys.items()}
     memo.keep_only(known)
     print(f"{label}: {len(known) - sum(known.values())} objects done, {sum(known.values())} kept from before")
+    return {object_id: arrays for _, records in shards for object_id, arrays in records.items()}
 
 
-def _map_shard(work: Work, shard: Path, out: Path, memo: Memo) -> dict[str, bool]:
+def _map_shard(work: Work, shard: Path, out: Path | None, memo: Memo) -> tuple[dict[str, bool], dict[str, Arrays]]:
     known = {}
 
     def records() -> Iterator[tuple[str, Arrays]]:
@@ -44,5 +46,7 @@ def _map_shard(work: Work, shard: Path, out: Path, memo: Memo) -> dict[str, bool
             known[key] = bool((path := memo.path(key)) and path.exists())
             yield object_id, memo(key, partial(work, object_id, arrays))
 
+    if out is None:
+        return known, dict(records())
     write_shard(records(), out)
-    return known
+    return known, {}

@@ -35,6 +35,40 @@ def overlay(params: MutableMapping, changes: MutableMapping) -> None:
             params[key] = value
 
 
+def editor() -> YAML:
+    """Reads and writes params with their comments."""
+    yaml = YAML()
+    yaml.width, yaml.preserve_quotes = 120, True
+    yaml.indent(mapping=2, sequence=4, offset=2)
+    return yaml
+
+
+def default_params() -> dict:
+    return editor().load(TEMPLATE / "params.yaml")
+
+
+def plain(params: dict) -> dict:
+    """In Python's own types, which the editor's are not."""
+    return json.loads(json.dumps(params))
+
+
+def minutes_to_run(params: dict, objects: int) -> float | None:
+    """A rough time on two cores with bfloat16, from those in docs/speed.md. None with a published backbone."""
+    backbone, train, sample = params["backbone"], params["train"], params["sample"]
+    if backbone["published"]["category"]:
+        return None
+    texels, cells = 4 ** (len(backbone["generator"]["widths"]) - 5), (backbone["generator"]["lattice"] / 128) ** 2
+    view = 0.4 if params["render"]["engine"] == "blender" else 0.0012
+    seconds = [
+        75,
+        objects * (0.06 + view * params["render"]["views"] + 0.012 * params["embed"]["views"]),
+        backbone["steps"] * backbone["batch"] * 0.0058 * texels,
+        train["warm_steps"] * 0.055 + train["align"]["steps"] * train["align"]["batch"] * 0.08,
+        4 * (sample["per_category"] * 0.39 + (3 * sample["per_category"] + 2 * sample["probes"]) * 0.04 * cells),
+    ]
+    return sum(seconds) / 60
+
+
 def dvc(folder: Path, *arguments: str) -> None:
     """Run DVC as if this environment were active."""
     path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ.get('PATH', '')}"
@@ -56,19 +90,16 @@ def init_project(
     preset: str | None = None,
     category: str | None = None,
     checkpoint: Path | None = None,
-) -> Counter[str]:
+) -> tuple[Counter[str], float | None]:
     """Make a project that holds its own copy of the code, so that DVC hashes exactly what runs.
 
-    Returns how many meshes the source has in each category.
+    Returns how many meshes the source has in each category, and `minutes_to_run`.
     """
     if folder.exists() and any(folder.iterdir()):
         raise ValueError(f"{folder} is not empty")
     if preset is not None and preset not in PRESETS:
         raise ValueError(f"there is no preset {preset!r}: choose from {', '.join(PRESETS)}")
-    yaml = YAML()
-    yaml.width, yaml.preserve_quotes = 120, True
-    yaml.indent(mapping=2, sequence=4, offset=2)
-    params = yaml.load(TEMPLATE / "params.yaml")
+    yaml, params = editor(), default_params()
     if meshes is not None:
         overlay(params, OWN_MESHES)
     if preset is not None:
@@ -100,7 +131,7 @@ def init_project(
 
     if meshes is not None and is_rendered(meshes):
         params["prepare"]["renders"] = params["prepare"]["source"]
-    listing = list_source(validated(PrepareConfig, json.loads(json.dumps(params["prepare"])), "prepare"))
+    listing = list_source(validated(PrepareConfig, plain(params["prepare"]), "prepare"))
     shutil.copytree(PACKAGE, folder / PACKAGE.name, ignore=LITTER)
     shutil.copytree(TEMPLATE / "pipeline", folder / "pipeline", ignore=LITTER)
     for name in ("dvc.yaml", ".dvcignore"):
@@ -112,4 +143,4 @@ def init_project(
         subprocess.run([git, "init", "--quiet"], cwd=folder, check=True)
     for arguments in (["init", "--quiet", *([] if git else ["--no-scm"])], ["config", "core.analytics", "false"]):
         dvc(folder, *arguments)
-    return Counter(entry.category for entry in listing.entries)
+    return Counter(entry.category for entry in listing.entries), minutes_to_run(params, len(listing.entries))

@@ -6,9 +6,9 @@ import numpy as np
 import pandas as pd
 from PIL import Image
 from pydantic import PositiveInt
-from tqdm import tqdm
 
 from taps3d_core.config import Config
+from taps3d_core.device import side_by_side
 from taps3d_core.inference import TextTo3D
 from taps3d_core.metrics.r_precision import RIVALS
 from taps3d_core.models.meshing import EmptyShapeError
@@ -45,9 +45,7 @@ def sample_sheet(model: TextTo3D, samples: pd.DataFrame, config: ReportConfig) -
     unseen = samples[samples.kind == "caption"].drop_duplicates("prompt")
     prompts = config.prompts or list(unseen.groupby("category").head(max(8 // unseen.category.nunique(), 1)).prompt)
     cells = [(prompt, seed) for prompt in prompts for seed in range(config.seeds)]
-    views = [
-        still(model, prompt, seed, CELL) for prompt, seed in tqdm(cells, "sample sheet", unit="shape", mininterval=1)
-    ]
+    views = side_by_side(still, [(model, prompt, seed, CELL) for prompt, seed in cells], "sample sheet")
     return contact_sheet(views, [prompt if seed == 0 else "" for prompt, seed in cells], config.seeds)
 
 
@@ -71,19 +69,25 @@ def markdown(rows: list[list[str]]) -> str:
     return "\n".join(f"| {' | '.join(line)} |" for line in lines)
 
 
-def summary(metrics: dict[str, Any]) -> str:
-    """The metrics as a Markdown table, with sample counts in brackets."""
+def score_rows(metrics: dict[str, Any]) -> list[list[str]]:
+    """A header, and a row for each measure and category, with sample counts in brackets."""
     rows = [["Measure", "Category", *VARIANTS.values()]]
     groups = [("all", metrics["all"]), *metrics["categories"].items()]
     for measure in dict.fromkeys(measure for _, scores in groups[::-1] for measure in scores):
         found = ((category, scores[measure]) for category, scores in groups if scores.get(measure))
         rows += [[measure, category, *(cell(figures.get(key)) for key in VARIANTS)] for category, figures in found]
-    notes = [f"Split: {metrics['split']}. Empty shapes: {metrics['empty_shapes']}."]
-    notes += [
-        f"R-Precision has only {count} rivals for {name}."
-        for name, count in metrics["rivals"].items()
-        if count < RIVALS
+    return rows
+
+
+def notes(metrics: dict[str, Any]) -> list[str]:
+    few = {name: count for name, count in metrics["rivals"].items() if count < RIVALS}
+    return [
+        f"Split: {metrics['split']}. Empty shapes: {metrics['empty_shapes']}.",
+        *(f"R-Precision has only {count} rivals for {name}." for name, count in few.items()),
+        *(f"Network for {measure}: {network}." for measure, network in metrics["networks"].items()),
+        *(f"Best caption has the true {name}: {cell(figure)}." for name, figure in metrics["captions"].items()),
     ]
-    notes += [f"Network for {measure}: {network}." for measure, network in metrics["networks"].items()]
-    notes += [f"Best caption has the true {name}: {cell(figure)}." for name, figure in metrics["captions"].items()]
-    return "\n".join([markdown(rows), "", *(f"- {note}" for note in notes), ""])
+
+
+def summary(metrics: dict[str, Any]) -> str:
+    return "\n".join([markdown(score_rows(metrics)), "", *(f"- {note}" for note in notes(metrics)), ""])

@@ -4,12 +4,14 @@ import sys
 from pathlib import Path
 
 import numpy as np
+import open_clip
 import pytest
 import torch
 import trimesh
 
 from taps3d_core.geometry.mesh import Mesh
-from taps3d_core.text.clip import Clip, ClipConfig
+from taps3d_core.text.clip import Clip
+from taps3d_core.text.clip_files import ClipConfig
 
 DEVICES = ["cpu", pytest.param("cuda", marks=pytest.mark.skipif(not torch.cuda.is_available(), reason="needs CUDA"))]
 
@@ -23,6 +25,12 @@ def device(request):
 @pytest.fixture(scope="session")
 def clip():
     return Clip(ClipConfig(model="ViT-B-32-quickgelu", pretrained="openai"), torch.device("cpu"), torch.float32)
+
+
+@pytest.fixture(scope="session")
+def peer():
+    """The same CLIP as open_clip runs it."""
+    return open_clip.create_model("ViT-B-32-quickgelu", "openai").eval().requires_grad_(False)
 
 
 @pytest.fixture

@@ -20,6 +20,8 @@ def imported_files(path, found=None):
         imported_files(ROOT / folder / "__init__.py", found)
     for script in re.findall(r'with_name\("(\w+\.py)"\)', path.read_text()):
         imported_files(path.with_name(script), found)
+    for module in re.findall(r'"(taps3d_core(?:\.\w+){2,})"', path.read_text()):  # imported where there is a GPU
+        imported_files(ROOT / f"{module.replace('.', '/')}.py", found)
     for node in ast.parse(path.read_text()).body:
         names = [alias.name for alias in node.names] if isinstance(node, ast.Import | ast.ImportFrom) else []
         if isinstance(node, ast.ImportFrom):

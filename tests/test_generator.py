@@ -4,6 +4,7 @@ import re
 import zlib
 
 import numpy as np
+import open_clip
 import pytest
 import torch
 import trimesh
@@ -58,7 +59,6 @@ def test_synthesis_conformance(checkpoint, device):
     generator, seen = load(checkpoint).generator.to(device), []
     for block in generator.blocks[:2]:
         block.conv1.register_forward_hook(lambda _layer, _inputs, x: seen.append(x[:, ::16]))
-    generator.texture_head.register_forward_hook(lambda _layer, _inputs, features: seen.append(features))
     slots = (
         np.concatenate([VECTOR[f"w_{part}"][:, None].repeat(count, 1), VECTOR[f"ws_{part}_mixed"][None]])
         for part, count in (("geo", 22), ("tex", 9))
@@ -70,6 +70,7 @@ def test_synthesis_conformance(checkpoint, device):
     check(generator.sdf(fields, points), "sdf_raw")
     check(generator.deformed(fields, points) - points, "deform", 1e-6)
     check(2 * generator.color(fields, points) - 1, "rgb")
+    seen.append(generator._decode(fields.texture, points, *generator.texture_head.matrices(fields.heads.texture)))
     for found, name in zip(seen, ("x_b4", "x_b8", "tex_feat"), strict=True):
         check(found, name)
 
@@ -93,13 +94,13 @@ def test_snapshot_conformance(tmp_path):
     check(codes.texture, "taps_w_tex")
 
 
-def test_a_snapshot_generates_from_embeddings_of_their_own_length(tmp_path, clip):
+def test_a_snapshot_generates_from_embeddings_of_their_own_length(tmp_path, clip, peer):
     snapshot = save_checkpoint(ball_state(SNAPSHOT_SHAPES), tmp_path / "network-snapshot-000200.pt")
     main(["import", str(snapshot), "--category", "chair", "--out", str(tmp_path / "model")])
     model, texts = TextTo3D(Model.load(tmp_path / "model", clip.device), clip), []
     model.model.mappers.register_forward_pre_hook(lambda _mappers, inputs: texts.append(inputs[1]))
     assert model.generate("a red chair", texture_size=512).to_trimesh().volume > 0.01
-    torch.testing.assert_close(texts[0], clip.model.encode_text(clip.tokenizer(["a red chair"])), atol=1e-4, rtol=0)
+    torch.testing.assert_close(texts[0], peer.encode_text(open_clip.tokenize(["a red chair"])), atol=1e-4, rtol=0)
 
 
 def test_a_field_of_either_sign_gives_the_same_solid(tmp_path):
@@ -148,8 +149,9 @@ def test_missing_and_foreign_files_are_refused(tmp_path):
         PublishedConfig(category=None, checkpoint="x.pt", cube=None, truncation=1.0)
 
 
-def test_what_format_1_stored_opens_whole():
-    model, stored = Model.load(DATA / "format-1", torch.device("cpu")), np.load(DATA / "format-1/outputs.npz")
+@pytest.mark.parametrize("folder", [DATA / "format-1", DATA / "format-2"])
+def test_what_earlier_formats_stored_opens_whole(folder):
+    model, stored = Model.load(folder, torch.device("cpu")), np.load(folder / "outputs.npz")
     text, points = torch.tensor(stored["text"]), torch.tensor(stored["points"])
     fields = model.generator(model.mappers(model.mappers.noise([0, 1]), text))
     found = model.generator.sdf(fields, points), model.generator.color(fields, points), model.gate(text)

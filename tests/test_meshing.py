@@ -2,26 +2,30 @@ import numpy as np
 import pytest
 import torch
 import trimesh
+from scipy.ndimage import maximum_filter
+from scipy.sparse import coo_array
+from scipy.sparse.csgraph import connected_components
 
 from taps3d_core.geometry.export import export
 from taps3d_core.geometry.materials import Neighbours, to_bytes
 from taps3d_core.geometry.mesh import Mesh
 from taps3d_core.geometry.read import read_mesh
-from taps3d_core.geometry.tets import crossings, lattice, surface_vertices
-from taps3d_core.models.generator import PUBLISHED, Codes, Fields, Generator
-from taps3d_core.models.meshing import EmptyShapeError, solid, without_specks
+from taps3d_core.geometry.tets import batched_crossings, crossings, lattice, surface_vertices
+from taps3d_core.geometry.topology import components, face_neighbours
+from taps3d_core.models.generator import PUBLISHED, Codes, Generator
+from taps3d_core.models.meshing import EmptyShapeError, simplified, solid, without_specks
 from taps3d_core.render.atlas import unwrap
+from taps3d_core.render.charts import Charts
 from taps3d_core.render.differentiable import render
+from taps3d_core.render.raster import rasterize
 from taps3d_core.render.scan import scan
 
 
 def extract(field, resolution=64):
     grid = lattice(resolution)
-    sdf = field(grid.vertices)
-    cut = crossings(grid.tets, (sdf > 0) & ~grid.border)
-    return surface_vertices(
-        torch.tensor(grid.vertices[cut.edges]), torch.tensor(sdf[cut.edges])
-    ).float().numpy(), cut.faces
+    sdf = torch.tensor(field(grid.vertices.numpy()))
+    [cut] = crossings(grid.tets, ((sdf > 0) & ~grid.border)[None])
+    return surface_vertices(grid.vertices[cut.edges], sdf[cut.edges]).float().numpy(), cut.faces.numpy()
 
 
 def sphere(points, radius=0.3, centre=0):
@@ -47,7 +51,7 @@ def painted_by_position(field):
 def test_the_lattice_is_get3ds_and_fills_the_cube():
     grid = lattice(90)
     assert (len(grid.vertices), len(grid.tets)) == (98_923, 533_115)
-    corners = grid.vertices[grid.tets].astype(float)
+    corners = grid.vertices[grid.tets].double().numpy()
     volumes = np.linalg.det(corners[:, 1:] - corners[:, :1]) / 6
     assert volumes.min() > 0
     assert volumes.sum() == pytest.approx(1)
@@ -74,8 +78,8 @@ def test_surface_vertices_are_differentiable():
 
 def test_marching_tetrahedra_match_kaolins():
     conversions, grid = pytest.importorskip("kaolin.ops.conversions"), lattice(64)
-    points, sdf = torch.tensor(grid.vertices)[None], torch.tensor(torus(grid.vertices))[None]
-    [vertices], [faces] = conversions.marching_tetrahedra(points, torch.tensor(grid.tets).long(), sdf)
+    points, sdf = grid.vertices[None], torch.tensor(torus(grid.vertices.numpy()))[None]
+    [vertices], [faces] = conversions.marching_tetrahedra(points, grid.tets.long(), sdf)
     ours = trimesh.Trimesh(*extract(torus), process=False)
     assert (len(vertices), len(faces)) == (len(ours.vertices), len(ours.faces))
     assert ours.kdtree.query(vertices)[0].max() < 1e-5
@@ -90,7 +94,8 @@ def test_only_pieces_that_nearly_touch_are_joined(monkeypatch, gap, pieces):
 
     generator = Generator(PUBLISHED.model_copy(update={"widths": [4], "deform": False, "lattice": 128}))
     monkeypatch.setattr(generator, "sdf", two_balls)
-    mesh = trimesh.Trimesh(*solid(generator, Fields(torch.zeros(1), None, None)), process=False)
+    monkeypatch.setattr(generator, "lattice_sdf", lambda _: two_balls(_, lattice(128).vertices[None])[0])
+    mesh = trimesh.Trimesh(*solid(generator, generator(Codes(*torch.zeros(2, 1, 512)))), process=False)
     assert mesh.body_count == pieces and mesh.is_watertight
     assert mesh.volume == pytest.approx(4 / 3 * np.pi * (0.2**3 + 0.1**3), rel=0.02)
 
@@ -98,8 +103,8 @@ def test_only_pieces_that_nearly_touch_are_joined(monkeypatch, gap, pieces):
 def test_an_empty_field_is_named_and_renders_as_nothing(monkeypatch):
     generator = Generator(PUBLISHED.model_copy(update={"widths": [4], "lattice": 16}))
     shape = generator(Codes(torch.zeros(1, 512), torch.zeros(1, 512)))
-    monkeypatch.setattr(generator, "inside", lambda _: np.zeros(len(lattice(16).vertices), bool))
-    assert not render(*generator.surface(shape, generator.inside(shape)), torch.ones_like, (0, 0), 32).any()
+    monkeypatch.setattr(generator, "inside", lambda _: torch.zeros(1, len(lattice(16).vertices), dtype=bool))
+    assert not render(generator.surfaces(shape, generator.inside(shape)), [torch.ones_like], [(0, 0)], 32).any()
     with torch.no_grad(), pytest.raises(EmptyShapeError):
         solid(generator, shape)
 
@@ -140,3 +145,52 @@ def test_an_obj_does_not_replace_a_picture_of_the_same_name(tmp_path, ball):
     with pytest.raises(FileExistsError, match=r"a\.png"):
         export(ball, tmp_path / "a.obj")
     assert [path.read_text() for path in tmp_path.iterdir()] == ["mine"]
+
+
+def test_the_batched_march_gives_the_compiled_ones_triangles(device):
+    grid = lattice(32)
+    fields = np.stack([field(grid.vertices.numpy()) for field in (torus, lambda x: sphere(x, 0), spring, sphere)])
+    inside = torch.tensor(fields > 1e-6) & ~grid.border
+    batched = batched_crossings(grid.tets.to(device), inside.to(device))
+    for ours, theirs in zip(batched, crossings(grid.tets, inside), strict=True):
+        torch.testing.assert_close(ours.edges[ours.faces].cpu(), theirs.edges[theirs.faces])
+        assert len(ours.edges) == len(theirs.edges)
+
+
+def test_the_lattices_shortcut_gives_the_heads_own_values():
+    torch.manual_seed(0)
+    generator = Generator(PUBLISHED.model_copy(update={"widths": [8, 8, 8], "lattice": 30, "cube": 0.8}))
+    for weight in generator.requires_grad_(False).sdf_head.parameters():
+        weight.normal_()
+    shape = generator(Codes(*torch.randn(2, 1, 512)))
+    expected = generator.sdf(shape, 0.8 * lattice(30).vertices[None])[0]
+    torch.testing.assert_close(generator.lattice_sdf(shape), expected, atol=1e-4 * expected.abs().max(), rtol=0)
+
+
+def test_topology_agrees_with_scipy_and_trimesh():
+    pairs = np.random.default_rng(0).integers(500, size=(300, 2))
+    expected = connected_components(coo_array((np.ones(300), pairs.T), (500, 500)), directed=False)[1]
+    np.testing.assert_array_equal(components(pairs, 500), expected)
+    vertices, faces = extract(spring, 32)
+    theirs = trimesh.Trimesh(vertices, faces, process=False).face_adjacency
+    assert sorted(map(sorted, face_neighbours(faces, len(vertices)).tolist())) == sorted(theirs.tolist())
+
+
+@pytest.mark.parametrize("field", [sphere, torus, spring])
+def test_charts_are_padded_and_fill_half_the_texture(field):
+    charts, size = Charts(*extract(field)), 1024
+    corners = charts.pack(size).corners
+    clip = np.column_stack([corners.reshape(-1, 2) * 2 / size - 1, np.ones((corners.size // 2, 2))]).astype("f")
+    seen = rasterize(clip, np.arange(len(clip), dtype=np.int32).reshape(-1, 3), size)
+    image = np.full(size * size, -1)
+    image[seen.pixel] = charts.of[seen.face]
+    image = image.reshape(size, size)
+    uv = unwrap(*extract(field), size).uv
+    assert np.abs(np.linalg.det(uv[:, 1:] - uv[:, :1])).sum() / 2 > 0.5
+    assert (maximum_filter(image, 7) == image)[image >= 0].all()  # no other chart within three texels
+
+
+def test_a_triangle_budget_keeps_the_shape_closed():
+    mesh = trimesh.Trimesh(*simplified(*extract(torus), 500), process=False)
+    assert 450 < len(mesh.faces) <= 500 and mesh.is_watertight and mesh.euler_number == 0
+    assert mesh.volume == pytest.approx(2 * np.pi**2 * 0.3 * 0.1**2, rel=0.06)

@@ -124,6 +124,59 @@ def test_count_numbers_its_files_by_seed(project, tmp_path):
     }
 
 
+def test_a_prompts_file_as_notepad_saves_it(project, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    command = ["generate", "--prompts", "p.txt", "--model", str(project / "data/model"), "--out", "out/s.glb"]
+    (tmp_path / "p.txt").write_text("a red car\n\na cat\n", "utf-8-sig", newline="\r\n")
+    with pytest.raises(SystemExit, match=r"p\.txt, line 3: 'a cat'"):
+        main(command)
+    assert not (tmp_path / "out").exists()
+    (tmp_path / "p.txt").write_text("a red car", "utf-16")
+    with pytest.raises(SystemExit, match="not UTF-8"):
+        main(command)
+    (tmp_path / "p.txt").write_text("a red car\n\n A blue/green car \n", "utf-8-sig", newline="\r\n")
+    main([*command, "--faces", "600"])
+    assert sorted(path.name for path in (tmp_path / "out").iterdir()) == [
+        "s-1-a-red-car.glb",
+        "s-3-a-blue-green-car.glb",
+    ]
+    assert len(trimesh.load_mesh("out/s-1-a-red-car.glb").faces) <= 600
+
+
+def test_a_batch_holds_each_seeds_shape_and_a_texture_seed_only_repaints(model):
+    batch = model.generate_many("a car", [5, 6], texture_size=128)
+    alone, repainted = (model.generate("a car", 6, texture_seed=seed, texture_size=128) for seed in (None, 1))
+    np.testing.assert_allclose(batch[1].vertices, alone.vertices, atol=1e-4)
+    np.testing.assert_array_equal(repainted.vertices, alone.vertices)
+    assert not np.array_equal(repainted.texture, alone.texture)
+
+
+def test_the_report_is_one_page(project):
+    page = (project / "reports/index.html").read_text("utf-8")
+    assert page.count('src="data:image/jpeg') == page.count("src=") == 4 and "href=" not in page
+    assert "r_precision" in page and "32 objects" in page
+
+
+def test_dvc_habits(project, shell, tmp_path):
+    copy = shutil.copytree(project, tmp_path / "copy")
+    for command in (
+        ["git", "config", "user.name", "test"],
+        ["git", "config", "user.email", "test@example.com"],
+        ["dvc", "remote", "add", "--default", "shelf", tmp_path / "shelf"],
+        ["git", "add", "."],
+        ["git", "commit", "--message", "A run"],
+        ["dvc", "push"],
+        ["git", "clone", ".", tmp_path / "clone"],
+    ):
+        shell(*command, cwd=copy)
+    shell("dvc", "pull", cwd=tmp_path / "clone")
+    assert "up to date" in shell("dvc", "status", cwd=tmp_path / "clone")
+    assert "backbone" in shell("dvc", "dag", cwd=copy)
+    shell("dvc", "exp", "run", "--name", "few", "-S", "evaluate.real_views=1", cwd=copy)
+    assert "few" in shell("dvc", "exp", "show", "--md", cwd=copy)
+    assert "fid" in shell("dvc", "metrics", "diff", cwd=copy)
+
+
 def test_an_interpolation_runs_from_one_prompts_shape_to_the_others(model):
     shapes = model.interpolate("a red car", "a blue car", 3, seed=2, texture_size=256)
     for shape, prompt in ((shapes[0], "a red car"), (shapes[2], "a blue car")):

@@ -1,3 +1,6 @@
+import os
+import subprocess
+import sys
 from pathlib import Path
 
 import numpy as np
@@ -5,14 +8,15 @@ import pytest
 import torch
 import trimesh
 
+from taps3d_core.geometry.materials import png
 from taps3d_core.geometry.mesh import Mesh
-from taps3d_core.geometry.tets import crossings, lattice, surface_vertices
+from taps3d_core.geometry.tets import Surface, crossings, lattice, surface_vertices
 from taps3d_core.render.backgrounds import composite, premultiplied, random_backgrounds
 from taps3d_core.render.camera import DISTANCE, FOCAL, PROJECTION, world_to_clip, world_to_view
-from taps3d_core.render.differentiable import render
+from taps3d_core.render.differentiable import corner_weights, render
 from taps3d_core.render.raster import interpolate, rasterize, to_clip
-from taps3d_core.render.raster_cuda import fragments_of, rasterize_tensor
-from taps3d_core.render.views import png, render_views, stored_views, view_record
+from taps3d_core.render.views import render_views, stored_views, view_record
+from taps3d_core.render.visibility import nearest_faces
 
 SQUARE = np.array([[-0.3, -0.3, 0], [-0.3, 0.3, 0], [0.3, 0.3, 0], [0.3, -0.3, 0]])  # its faces below look along -Z
 FACES = np.array([[0, 1, 2], [0, 2, 3]])
@@ -27,6 +31,10 @@ def white(points):
     return torch.ones_like(points)
 
 
+def draw(vertices, faces, color, camera, size):
+    return render([Surface(vertices, torch.as_tensor(faces, device=vertices.device))], [color], [camera], size)[0]
+
+
 def test_camera_conformance():
     vector = np.load(Path(__file__).parent / "data/get3d-conformance.npz")
     views = [
@@ -37,10 +45,11 @@ def test_camera_conformance():
 
 
 def test_the_rasteriser_agrees_with_ray_casting(device):
-    """On CUDA this is nvdiffrast, where it is installed."""
+    """On CUDA this is the Triton kernel, or nvdiffrast where it is installed."""
     rng, size, camera = np.random.default_rng(0), 48, (40, 20)
     vertices, faces = rng.uniform(-0.4, 0.4, (60, 3)).astype(np.float32), np.arange(60, dtype=np.int32).reshape(-1, 3)
-    seen = rasterize_tensor(torch.tensor(to_clip(vertices, world_to_clip(*camera)), device=device), faces, size)
+    seen = rasterize(clip := to_clip(vertices, world_to_clip(*camera)), faces, size)
+    on_device = nearest_faces(torch.tensor(clip, device=device), torch.tensor(faces, device=device), size)
     to_world = np.linalg.inv(world_to_view(*camera))
     y, x = (2 * np.mgrid[:size, :size].reshape(2, -1) + 1) / size - 1
     eye, rays = to_world[:3, 3], np.stack([x / FOCAL, -y / FOCAL, -np.ones_like(x)], 1) @ to_world[:3, :3].T
@@ -48,21 +57,33 @@ def test_the_rasteriser_agrees_with_ray_casting(device):
     depth = np.where((along >= 0).all(1), 1 / along.sum(1), np.inf)
     expected, found = np.where(np.isfinite(depth.min(0)), depth.argmin(0), -1), np.full(size * size, -1)
     found[seen.pixel] = seen.face
-    assert (found == expected).mean() > 0.997
+    assert (found == expected).mean() > 0.997 and (on_device.cpu().numpy() == expected).mean() > 0.997
+    weights = corner_weights(torch.tensor(clip[faces[seen.face]]), torch.tensor(seen.pixel), size)
+    assert np.quantile(np.abs(weights.numpy() - seen.weights), 0.98) < 2e-3
     errors = interpolate(vertices, faces, seen.face, seen.weights) - (
         eye + rays[seen.pixel] * depth.min(0)[seen.pixel, None]
     )
     assert np.quantile(np.abs(errors), 0.98) < 1e-3
 
 
-def test_nvdiffrasts_layout_is_read_as_our_fragments():
-    vertices, faces = np.random.default_rng(0).uniform(-0.4, 0.4, (60, 3)), np.arange(60, dtype=np.int32).reshape(-1, 3)
-    ours, image = rasterize(clip := to_clip(vertices, world_to_clip(40, 20)), faces, 32), np.zeros((32 * 32, 4), "f")
-    image[ours.pixel] = np.column_stack([ours.weights[:, :2], 0 * ours.face, ours.face + 1])
-    read = fragments_of(*map(torch.tensor, (image.reshape(32, 32, 4), clip, faces)))
-    assert 0 < ours.front.mean() < 1
-    for found, expected in zip(read, ours, strict=True):
-        np.testing.assert_allclose(found, expected, atol=1e-6, strict=True)
+def test_the_triton_kernels_agree_with_the_compiled_ones(device):
+    """Without a GPU, they run in Triton's interpreter, which has to be chosen before they are imported."""
+    pytest.importorskip("triton")
+    environment = os.environ | {"TRITON_INTERPRET": str(int(device.type == "cpu"))}
+    subprocess.run(
+        [sys.executable, Path(__file__).with_name("triton_twins.py"), device.type], env=environment, check=True
+    )
+
+
+def test_a_batch_is_rendered_as_each_of_its_shapes(ball, device):
+    box, cameras = trimesh.creation.box([0.7, 0.25, 0.4]), [(0, 0), (70, 10), (40, 30)]
+    meshes = (ball.vertices, ball.faces), (ball.vertices[:0], ball.faces[:0]), (box.vertices, box.faces)
+    surfaces = [
+        Surface(torch.tensor(v, device=device).float(), torch.tensor(f, device=device).int()) for v, f in meshes
+    ]
+    colors = [white, white, torch.abs]
+    singly = [render([s], [c], [camera], 48) for s, c, camera in zip(surfaces, colors, cameras, strict=True)]
+    torch.testing.assert_close(render(surfaces, colors, cameras, 48), torch.cat(singly))
 
 
 def test_a_sphere_covers_its_disc_with_soft_edges_and_is_lit_from_above(ball):
@@ -93,7 +114,7 @@ def test_views_are_stored_without_loss(ball):
 
 
 def test_both_renderers_draw_the_same_picture(ball, device):
-    image = render(
+    image = draw(
         torch.tensor(ball.vertices, device=device),
         ball.faces,
         lambda x: white(x) * x.new_tensor([200, 20, 20]) / 255,
@@ -105,7 +126,7 @@ def test_both_renderers_draw_the_same_picture(ball, device):
 
 def test_the_silhouette_gradient_matches_the_closed_form_with_subpixel_triangles(ball, device):
     radius = torch.tensor(0.3, device=device, requires_grad=True)
-    area = render(torch.tensor(ball.vertices, device=device) / 0.3 * radius, ball.faces, white, (30, 20), 48)[3].sum()
+    area = draw(torch.tensor(ball.vertices, device=device) / 0.3 * radius, ball.faces, white, (30, 20), 48)[3].sum()
     area.backward()
     assert area.item() == pytest.approx(disc_area(0.3, 48), rel=0.01)
     assert radius.grad.item() == pytest.approx((disc_area(0.3001, 48) - disc_area(0.2999, 48)) / 0.0002, rel=0.05)
@@ -116,23 +137,23 @@ def test_the_silhouette_gradient_matches_finite_differences():
     sphere, weights = trimesh.creation.icosphere(1, 0.3), torch.rand(64, 64, dtype=torch.float64)
     faces, vertices = sphere.faces.astype(np.int32), torch.tensor(sphere.vertices, requires_grad=True)
     assert torch.autograd.gradcheck(
-        lambda v: (render(v, faces, white, (33, 21), 64)[3] * weights).sum(), vertices, eps=1e-7, atol=1e-3
+        lambda v: (draw(v, faces, white, (33, 21), 64)[3] * weights).sum(), vertices, eps=1e-7, atol=1e-3
     )
 
 
 def test_a_distance_field_is_fitted_to_masks_alone(device):
     box = trimesh.creation.box([0.7, 0.25, 0.4])
-    cameras, grid = [(0, 0), (90, 0), (40, 30), (130, 60), (10, 85)], lattice(32)
+    cameras, grid = [(0, 0), (90, 0), (40, 30), (130, 60), (10, 85)], lattice(32, device)
     masks = premultiplied(render_views(Mesh.painted(box.vertices, box.faces, [0, 0, 0]), cameras, 64))[:, 3].to(device)
-    points = torch.tensor(grid.vertices, device=device)
+    points = grid.vertices
     bumps = torch.exp(-torch.cdist(points, points[::11]).square() / 0.015)
     heights = torch.zeros(bumps.shape[1], device=device, requires_grad=True)
     optimizer, overlaps = torch.optim.Adam([heights], 0.002), []
     for _ in range(80):
         sdf = 0.25 - points.norm(dim=1) + bumps @ heights
-        cut = crossings(grid.tets, (sdf > 0).cpu().numpy())
+        [cut] = crossings(grid.tets, (sdf > 0)[None])
         vertices = surface_vertices(points[cut.edges], sdf[cut.edges])
-        alpha = torch.stack([render(vertices, cut.faces, white, camera, 64)[3] for camera in cameras])
+        alpha = torch.stack([draw(vertices, cut.faces, white, camera, 64)[3] for camera in cameras])
         optimizer.zero_grad()
         (alpha - masks).square().mean().backward()
         optimizer.step()

@@ -9,7 +9,8 @@ from taps3d_core.builtin.catalog import build
 from taps3d_core.render.camera import SHOWCASE
 from taps3d_core.render.views import render_views
 from taps3d_core.text.captions import candidates
-from taps3d_core.text.clip import Clip, ClipConfig
+from taps3d_core.text.clip import Clip
+from taps3d_core.text.clip_files import ClipConfig
 from taps3d_core.text.colors import color_words, named_colors, oklab
 from taps3d_core.text.embedding import embed_views
 from taps3d_core.text.phrases import indefinite
@@ -17,22 +18,55 @@ from taps3d_core.text.retrieval import balanced, centered
 from taps3d_core.text.vocabulary import VocabConfig, build_vocabulary
 
 
-def test_the_prefix_tree_gives_open_clips_embeddings(clip):
+def test_the_prefix_tree_gives_open_clips_embeddings(clip, peer):
     texts = [
         f"a {color} {noun}" for color in ("red", "dark blue", "red red") for noun in ("car", "car with wheels", "")
     ]
     texts += ["", "A RED CAR", "é!", *(f"a chair with {n} legs and a very tall back" for n in range(60))]
     with torch.no_grad():
         torch.testing.assert_close(
-            clip.texts(texts), clip.model.encode_text(clip.tokenizer(texts), True), atol=1e-5, rtol=0
+            clip.texts(texts), peer.encode_text(open_clip.tokenize(texts), True), atol=1e-5, rtol=0
         )
 
 
-def test_images_give_open_clips_embeddings(clip):
+def test_images_give_open_clips_embeddings(clip, peer):
     picture = np.random.default_rng(0).integers(256, size=(224, 224, 3), dtype=np.uint8)
     reference = open_clip.image_transform(224, is_train=False)(Image.fromarray(picture))[None]
     ours = clip.images(torch.tensor(picture).permute(2, 0, 1)[None] / 255)
-    torch.testing.assert_close(ours, clip.model.encode_image(reference, True), atol=1e-5, rtol=0)
+    torch.testing.assert_close(ours, peer.encode_image(reference, True), atol=1e-5, rtol=0)
+
+
+def test_image_gradients_are_open_clips(clip, peer):
+    torch.manual_seed(0)
+    pictures, direction = torch.rand(2, 3, 224, 224, requires_grad=True), torch.randn(512)
+    mean, std = torch.tensor([open_clip.OPENAI_DATASET_MEAN, open_clip.OPENAI_DATASET_STD])[:, :, None, None]
+    [ours], [theirs] = (
+        torch.autograd.grad((found @ direction).sum(), pictures)
+        for found in (clip.images(pictures), peer.encode_image((pictures - mean) / std, True))
+    )
+    torch.testing.assert_close(ours, theirs, atol=1e-3 * theirs.abs().max(), rtol=0)
+
+
+def test_bfloat16_stays_close(clip, ball):
+    fast, texts = Clip(clip.config, clip.device, torch.bfloat16), ["a red ball", "a red ball on a table"]
+    views = render_views(ball, [SHOWCASE], 224)
+    assert (fast.texts(texts) * clip.texts(texts)).sum(1).min() > 0.999
+    assert (embed_views(fast, views) * embed_views(clip, views)).sum() > 0.999
+
+
+@pytest.mark.parametrize("name", ["RN50", "ViT-S-32-alt"])
+def test_other_architectures_from_a_users_file(name, tmp_path):
+    torch.manual_seed(0)
+    model, pictures = open_clip.create_model(name).eval().requires_grad_(False), torch.rand(1, 3, 224, 224)
+    torch.save(model.state_dict(), tmp_path / "own.pt")
+    ours = Clip(ClipConfig(model=name, pretrained=str(tmp_path / "own.pt")), torch.device("cpu"), torch.float32)
+    mean, std = torch.tensor([open_clip.OPENAI_DATASET_MEAN, open_clip.OPENAI_DATASET_STD])[:, :, None, None]
+    torch.testing.assert_close(
+        ours.images(pictures), model.encode_image((pictures - mean) / std, True), atol=1e-4, rtol=0
+    )
+    torch.testing.assert_close(
+        ours.texts(["a car"]), model.encode_text(open_clip.tokenize("a car"), True), atol=1e-4, rtol=0
+    )
 
 
 @pytest.mark.parametrize(
@@ -136,9 +170,10 @@ def test_a_vocabulary_for_unnamed_objects(clip):
     assert not {"fancy", "red", "object", "furniture", "olithic", "american", "annual"} & set(kinds)
 
 
-def test_with_no_network_the_message_says_what_to_download(shell, tmp_path, monkeypatch):
+def test_with_no_network_the_message_says_what_to_download(clip, shell, tmp_path, monkeypatch):
     monkeypatch.setenv("HF_HUB_OFFLINE", "1")
     monkeypatch.setenv("HF_HUB_CACHE", str(tmp_path))
-    code = "from taps3d_core.text.clip import *; ClipConfig(model='ViT-B-32-quickgelu', pretrained='openai').weights()"
+    monkeypatch.setenv("HF_ASSETS_CACHE", str(tmp_path))
+    code = f"from taps3d_core.text.clip_files import *; ClipFiles.of({clip.config!r})"
     message = shell("python", "-c", code, cwd=tmp_path, succeeds=False).splitlines()[-1]
     assert "hf download timm/vit_base_patch32_clip_224.openai" in message and str(tmp_path) in message

@@ -23,7 +23,7 @@ from taps3d_core.training.regions import BODY, SUPPORT, palette, regions
 from taps3d_core.training.targets import TRUNCATION, ScanConfig, Solid, scan_record
 from taps3d_core.training.warm_start import CodeCloud, Examples, distil, fit_flows
 
-FLOW = FlowConfig(width=64, depth=2, steps=16, guidance=1.0)
+FLOW = FlowConfig(width=64, depth=2, steps=16, guidance=1.0, restarts=0)
 SMALL = PUBLISHED.model_copy(
     update={
         "geometry_dim": 4,
@@ -108,7 +108,7 @@ def test_a_flow_follows_its_text_and_keeps_both_modes(device):
     torch.manual_seed(0)
     texts = torch.eye(2, device=device).repeat(2, 1)
     geometry = torch.tensor([[2.0, 2, 0, 0], [-2, 2, 0, 0], [2, -2, 0, 0], [-2, -2, 0, 0]], device=device)
-    mappers = Mappers(SMALL, 2, FLOW).to(device)
+    mappers = Mappers(SMALL, 2, FLOW.model_copy(update={"restarts": 2})).to(device)
     cloud = CodeCloud(
         pd.DataFrame({"category": "thing", "code": list(geometry.cpu().numpy()), "stretches": 0}), 0, device
     )

@@ -16,6 +16,7 @@ stages:
       - pipeline/ablations/start.py
       - pipeline/stage.py
       - taps3d_core/__init__.py
+      - taps3d_core/cluster.py
       - taps3d_core/config.py
       - taps3d_core/device.py
       - taps3d_core/files.py
@@ -24,31 +25,38 @@ stages:
       - taps3d_core/geometry/materials.py
       - taps3d_core/geometry/mesh.py
       - taps3d_core/geometry/tets.py
+      - taps3d_core/geometry/topology.py
+      - taps3d_core/memory.py
       - taps3d_core/models/__init__.py
       - taps3d_core/models/flow.py
       - taps3d_core/models/generator.py
       - taps3d_core/models/layers.py
       - taps3d_core/models/mappers.py
+      - taps3d_core/models/on_lattice.py
       - taps3d_core/models/palette.py
       - taps3d_core/models/store.py
       - taps3d_core/models/triplane.py
       - taps3d_core/parallel.py
+      - taps3d_core/pool.py
       - taps3d_core/render/__init__.py
       - taps3d_core/render/backgrounds.py
       - taps3d_core/render/camera.py
       - taps3d_core/render/differentiable.py
       - taps3d_core/render/raster.py
-      - taps3d_core/render/raster_cuda.py
+      - taps3d_core/render/raster_triton.py
       - taps3d_core/render/scan.py
       - taps3d_core/render/shading.py
       - taps3d_core/render/views.py
+      - taps3d_core/render/visibility.py
       - taps3d_core/seeds.py
       - taps3d_core/tables.py
       - taps3d_core/text/__init__.py
       - taps3d_core/text/clip.py
+      - taps3d_core/text/clip_files.py
       - taps3d_core/text/colors.py
       - taps3d_core/text/embedding.py
       - taps3d_core/text/phrases.py
+      - taps3d_core/text/towers.py
       - taps3d_core/text/vocabulary.py
       - taps3d_core/training/__init__.py
       - taps3d_core/training/alignment.py
@@ -58,6 +66,7 @@ stages:
       - taps3d_core/training/own_samples.py
       - taps3d_core/training/pairs.py
       - taps3d_core/training/regions.py
+      - taps3d_core/training/team.py
       - taps3d_core/training/text_model.py
       - taps3d_core/training/warm_start.py
       - taps3d_core/weights.py
@@ -105,6 +114,7 @@ stages:
         - taps3d_core/builtin/paints.py
         - taps3d_core/builtin/solids.py
         - taps3d_core/checks.py
+        - taps3d_core/cluster.py
         - taps3d_core/config.py
         - taps3d_core/device.py
         - taps3d_core/figures.py
@@ -120,7 +130,9 @@ stages:
         - taps3d_core/geometry/scene.py
         - taps3d_core/geometry/tets.py
         - taps3d_core/geometry/textures.py
+        - taps3d_core/geometry/topology.py
         - taps3d_core/inference.py
+        - taps3d_core/memory.py
         - taps3d_core/metrics/__init__.py
         - taps3d_core/metrics/chamfer.py
         - taps3d_core/metrics/distances.py
@@ -143,10 +155,12 @@ stages:
         - taps3d_core/models/layers.py
         - taps3d_core/models/mappers.py
         - taps3d_core/models/meshing.py
+        - taps3d_core/models/on_lattice.py
         - taps3d_core/models/palette.py
         - taps3d_core/models/store.py
         - taps3d_core/models/triplane.py
         - taps3d_core/parallel.py
+        - taps3d_core/pool.py
         - taps3d_core/project.py
         - taps3d_core/render/__init__.py
         - taps3d_core/render/atlas.py
@@ -154,14 +168,16 @@ stages:
         - taps3d_core/render/blender.py
         - taps3d_core/render/blender_script.py
         - taps3d_core/render/camera.py
+        - taps3d_core/render/charts.py
         - taps3d_core/render/dataset.py
         - taps3d_core/render/differentiable.py
         - taps3d_core/render/raster.py
-        - taps3d_core/render/raster_cuda.py
+        - taps3d_core/render/raster_triton.py
         - taps3d_core/render/scan.py
         - taps3d_core/render/shading.py
         - taps3d_core/render/sheets.py
         - taps3d_core/render/views.py
+        - taps3d_core/render/visibility.py
         - taps3d_core/report.py
         - taps3d_core/seeds.py
         - taps3d_core/sources/__init__.py
@@ -177,10 +193,12 @@ stages:
         - taps3d_core/text/__init__.py
         - taps3d_core/text/captions.py
         - taps3d_core/text/clip.py
+        - taps3d_core/text/clip_files.py
         - taps3d_core/text/colors.py
         - taps3d_core/text/embedding.py
         - taps3d_core/text/phrases.py
         - taps3d_core/text/retrieval.py
+        - taps3d_core/text/towers.py
         - taps3d_core/text/vocabulary.py
         - taps3d_core/training/__init__.py
         - taps3d_core/training/alignment.py
@@ -192,6 +210,7 @@ stages:
         - taps3d_core/training/pairs.py
         - taps3d_core/training/regions.py
         - taps3d_core/training/targets.py
+        - taps3d_core/training/team.py
         - taps3d_core/training/text_model.py
         - taps3d_core/training/warm_start.py
         - taps3d_core/weights.py
@@ -219,6 +238,7 @@ stages:
       - pipeline/stage.py
       - taps3d_core/__init__.py
       - taps3d_core/ablation.py
+      - taps3d_core/cluster.py
       - taps3d_core/config.py
       - taps3d_core/device.py
       - taps3d_core/figures.py
@@ -230,7 +250,9 @@ stages:
       - taps3d_core/geometry/materials.py
       - taps3d_core/geometry/mesh.py
       - taps3d_core/geometry/tets.py
+      - taps3d_core/geometry/topology.py
       - taps3d_core/inference.py
+      - taps3d_core/memory.py
       - taps3d_core/metrics/__init__.py
       - taps3d_core/metrics/chamfer.py
       - taps3d_core/metrics/distances.py
@@ -250,13 +272,17 @@ stages:
       - taps3d_core/models/layers.py
       - taps3d_core/models/mappers.py
       - taps3d_core/models/meshing.py
+      - taps3d_core/models/on_lattice.py
       - taps3d_core/models/store.py
       - taps3d_core/models/triplane.py
+      - taps3d_core/pages.py
       - taps3d_core/parallel.py
+      - taps3d_core/pool.py
       - taps3d_core/render/__init__.py
       - taps3d_core/render/atlas.py
       - taps3d_core/render/backgrounds.py
       - taps3d_core/render/camera.py
+      - taps3d_core/render/charts.py
       - taps3d_core/render/raster.py
       - taps3d_core/render/scan.py
       - taps3d_core/render/shading.py
@@ -267,8 +293,10 @@ stages:
       - taps3d_core/tables.py
       - taps3d_core/text/__init__.py
       - taps3d_core/text/clip.py
+      - taps3d_core/text/clip_files.py
       - taps3d_core/text/embedding.py
       - taps3d_core/text/phrases.py
+      - taps3d_core/text/towers.py
       - taps3d_core/training/__init__.py
       - taps3d_core/training/checkpoints.py
       - taps3d_core/training/optimization.py

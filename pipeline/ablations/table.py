@@ -12,6 +12,7 @@ from taps3d_core.files import write_whole
 from taps3d_core.inference import TextTo3D
 from taps3d_core.metrics.scorecard import EvaluateConfig, scorecard
 from taps3d_core.models.store import Model
+from taps3d_core.pages import jpeg
 from taps3d_core.tables import Shards, read_table
 
 
@@ -38,7 +39,7 @@ def main() -> None:
             title: TextTo3D(Model.load(folder / name / "model", clip.device), clip) for name, title in titles.items()
         }
         prompts = list(samples[samples.kind == "color"].groupby("category").prompt.first()[:3])
-        ablation_sheet(models, prompts or list(samples.prompt[:1]), 3).save(Path("reports/ablations.jpg"), quality=90)
+        write_whole(Path("reports/ablations.jpg"), jpeg(ablation_sheet(models, prompts or list(samples.prompt[:1]), 3)))
 
 
 if __name__ == "__main__":

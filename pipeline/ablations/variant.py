@@ -32,7 +32,7 @@ def main() -> None:
     truth = read_table(Path("data/truth.parquet"))
     prompts = unseen_prompts(captions, truth, backbone.card.categories, config.caption.parts, config.sample)
 
-    if changes.keys() & {"vocab", "retrieve", "caption"}:
+    if (changes | ablations["every_variant"]).keys() & {"vocab", "retrieve", "caption"}:
         objects = read_table(Path("data/objects.parquet")).merge(read_table(Path("data/embeddings.parquet")))
         objects = objects.merge(scans.table("palette", "outline"))
         vocabulary = build_vocabulary(clip, objects, read_table(Path("data/taxonomy.parquet")), config.vocab)

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
+from numba import njit
 
 LONGEST_SIDE = 0.9  # GET3D's size for cars
 BOUNDING_RADIUS = 0.5  # the largest sphere that its cameras see whole
@@ -89,10 +90,18 @@ def fitting_scale(centred: np.ndarray) -> float:
     return min(LONGEST_SIDE / (2 * np.abs(centred).max()), BOUNDING_RADIUS / np.sqrt((centred**2).sum(1).max()))
 
 
+@njit(cache=True, nogil=True)
 def area_vectors(vertices: np.ndarray, faces: np.ndarray) -> np.ndarray:
     """Each triangle's counter-clockwise normal, as long as its area [F, 3]."""
-    a, b, c = (vertices.take(faces[:, corner], axis=0) for corner in range(3))
-    return np.cross(b - a, c - a) / 2
+    areas = np.empty((len(faces), 3), vertices.dtype)
+    for f in range(len(faces)):
+        a, b, c = faces[f, 0], faces[f, 1], faces[f, 2]
+        for axis, (p, q) in enumerate(((1, 2), (2, 0), (0, 1))):
+            areas[f, axis] = (
+                (vertices[b, p] - vertices[a, p]) * (vertices[c, q] - vertices[a, q])
+                - (vertices[b, q] - vertices[a, q]) * (vertices[c, p] - vertices[a, p])
+            ) / 2
+    return areas
 
 
 def unit(vectors: np.ndarray) -> np.ndarray:
@@ -102,6 +111,14 @@ def unit(vectors: np.ndarray) -> np.ndarray:
 
 def vertex_normals(vertices: np.ndarray, faces: np.ndarray) -> np.ndarray:
     """Area-weighted unit normals [V, 3] of a consistently wound surface."""
-    areas = area_vectors(vertices, faces)
-    sums = [np.bincount(faces.ravel(), areas[:, axis].repeat(3), len(vertices)) for axis in range(3)]
-    return unit(np.stack(sums, 1)).astype(np.float32)
+    return unit(_sum_at_corners(area_vectors(vertices, faces), faces, len(vertices)))
+
+
+@njit(cache=True, nogil=True)
+def _sum_at_corners(vectors: np.ndarray, faces: np.ndarray, count: int) -> np.ndarray:
+    sums = np.zeros((count, 3), np.float32)
+    for f in range(len(faces)):
+        for corner in range(3):
+            for axis in range(3):
+                sums[faces[f, corner], axis] += vectors[f, axis]
+    return sums

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from functools import lru_cache
 from itertools import combinations, product
+from typing import NamedTuple
 
 import numpy as np
 import torch
@@ -14,21 +15,25 @@ A15_RESIDUES = [(0, 0, 2), (2, 2, 0), (0, 1, 0), (0, 3, 0), (2, 0, 1), (2, 0, 3)
 
 @dataclass(frozen=True)
 class Lattice:
-    vertices: np.ndarray  # [V, 3] float32, filling [-0.5, 0.5]^3
-    tets: np.ndarray  # [T, 4] int32, positively oriented
-    border: np.ndarray  # [V] bool, on the cube's faces
+    vertices: Tensor  # [V, 3] float32, filling [-0.5, 0.5]^3
+    tets: Tensor  # [T, 4] int32, positively oriented
+    border: Tensor  # [V] bool, on the cube's faces
 
 
-@dataclass(frozen=True)
-class Crossings:
+class Crossings(NamedTuple):
     """Which way a surface runs through a lattice: mesh vertex i lies on edge i."""
 
-    edges: np.ndarray  # [E, 2] int32 lattice vertices, the inside one first
-    faces: np.ndarray  # [F, 3] int32, counter-clockwise seen from outside
+    edges: Tensor  # [E, 2] int32 lattice vertices, the inside one first
+    faces: Tensor  # [F, 3] int32, counter-clockwise seen from outside
+
+
+class Surface(NamedTuple):
+    vertices: Tensor  # [V, 3]
+    faces: Tensor  # [F, 3] int32, counter-clockwise seen from outside
 
 
 @lru_cache(maxsize=2)
-def lattice(resolution: int) -> Lattice:
+def lattice(resolution: int, device: torch.device | None = None) -> Lattice:
     """The A15 crystal lattice, which uses one in eight points of a grid of this many steps a side."""
     sites = np.zeros((4, 4, 4), bool)
     sites[tuple(np.transpose(A15_RESIDUES))] = True
@@ -41,12 +46,28 @@ def lattice(resolution: int) -> Lattice:
     vertices = np.stack(np.unravel_index(unique, side), 1)
     tets = _tile(_cell_tets(), index, vertices)
     border = ((vertices == 0) | (vertices == resolution)).any(1)
-    return Lattice((vertices / resolution - 0.5).astype(np.float32), tets, border)
+    arrays = (vertices / resolution - 0.5).astype(np.float32), tets, border
+    return Lattice(*(torch.from_numpy(array).to(device) for array in arrays))
 
 
-def crossings(tets: np.ndarray, inside: np.ndarray) -> Crossings:
-    """Triangulate the boundary of the vertices marked `inside` [V]."""
-    return Crossings(*_march(tets, inside, _triangle_table()))
+def crossings(tets: Tensor, inside: Tensor) -> list[Crossings]:
+    """Triangulate the boundary of the vertices marked in each row of `inside` [B, V]."""
+    if inside.device.type != "cpu":
+        return batched_crossings(tets, inside)
+    return [Crossings(*map(torch.from_numpy, _march(tets.numpy(), row, _triangle_table()))) for row in inside.numpy()]
+
+
+def batched_crossings(tets: Tensor, inside: Tensor) -> list[Crossings]:
+    """The same in plain torch, which is what GPUs run: one sort finds the shared edges of the whole batch."""
+    (batch, count), table = inside.shape, torch.from_numpy(_triangle_table()).to(inside.device)
+    patterns = torch.stack([inside.index_select(1, tets[:, corner]).byte() << corner for corner in range(4)]).sum(0)
+    shape, tet, slot = (table[:, :, 0, 0] >= 0)[patterns].nonzero().T
+    ends = tets[tet[:, None, None], table[patterns[shape, tet], slot]]
+    keys, faces = ((shape[:, None] * count + ends[..., 0]) * count + ends[..., 1]).unique(return_inverse=True)
+    edges, numbers = torch.stack([keys // count % count, keys % count], 1).int(), torch.arange(batch + 1).to(shape)
+    starts = torch.searchsorted(keys, numbers * count * count), torch.searchsorted(shape.contiguous(), numbers)
+    e, f = torch.stack(starts).tolist()
+    return [Crossings(edges[e[n] : e[n + 1]], (faces[f[n] : f[n + 1]] - e[n]).int()) for n in range(batch)]
 
 
 def surface_vertices(ends: Tensor, sdf: Tensor) -> Tensor:
@@ -111,10 +132,14 @@ def _triangle_table() -> np.ndarray:
 
 @njit(cache=True, nogil=True)
 def _march(tets: np.ndarray, inside: np.ndarray, table: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    patterns = np.empty(len(tets), np.uint8)
+    patterns, marks = np.empty(len(tets), np.uint8), inside.view(np.uint8)
+    crossed, count, corners = np.empty(len(tets) + 1, np.int32), 0, tets.view(np.uint32)
     for t in range(len(tets)):
-        patterns[t] = inside[tets[t, 0]] + 2 * inside[tets[t, 1]] + 4 * inside[tets[t, 2]] + 8 * inside[tets[t, 3]]
-    crossed = np.flatnonzero((patterns > 0) & (patterns < 15))
+        a, b, c, d = marks[corners[t, 0]], marks[corners[t, 1]], marks[corners[t, 2]], marks[corners[t, 3]]
+        if (a ^ b) | (a ^ c) | (a ^ d):
+            patterns[t], crossed[count] = a + 2 * b + 4 * c + 8 * d, t
+            count += 1
+    crossed = crossed[:count]
     faces, face_count = np.empty((2 * len(crossed), 3), np.int32), 0
     edges, edge_count = np.empty((4 * len(crossed), 2), np.int32), 0
     # Each inside vertex heads a linked list of its edges, which shares them without a sort.

@@ -9,7 +9,7 @@ from taps3d_core.geometry.mesh import Mesh
 from taps3d_core.metrics.chamfer import ShapeSet
 from taps3d_core.metrics.judges import main_color, observe, part_colors, stands
 from taps3d_core.metrics.pointnet import train_pointnet
-from taps3d_core.parallel import run_in_pool
+from taps3d_core.pool import run_in_pool
 from taps3d_core.seeds import rng_for
 from taps3d_core.tables import Shards
 

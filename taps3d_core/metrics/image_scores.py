@@ -9,11 +9,10 @@ import torch
 from PIL import Image
 from torch import Tensor
 
-from taps3d_core.device import one_thread_each
+from taps3d_core.device import side_by_side
 from taps3d_core.files import Arrays, Memo
 from taps3d_core.metrics.geometry_scores import REAL
 from taps3d_core.metrics.r_precision import hits
-from taps3d_core.parallel import run_in_pool
 from taps3d_core.render.views import stored_views
 from taps3d_core.seeds import rng_for
 from taps3d_core.tables import Shards
@@ -45,8 +44,7 @@ class Pictures:
         jobs = [
             ((label, start), partial(batch, table[start : start + SHAPES])) for start in range(0, len(table), SHAPES)
         ]
-        with one_thread_each():
-            found = {name: x for part in run_in_pool(self.memo, jobs, label, threads=True) for name, x in part.items()}
+        found = {name: x for part in side_by_side(self.memo, jobs, label) for name, x in part.items()}
         return pd.Series([found[name] for name in table.id], table.index, object)
 
     def _first(self, name: str, variant: str, count: int) -> np.ndarray:

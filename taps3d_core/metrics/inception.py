@@ -6,8 +6,10 @@ import numpy as np
 import timm
 import torch
 from huggingface_hub import hf_hub_download
+from timm.layers import BatchNormAct2d, ConvNormAct
 from torch import Tensor
 from torch.nn import functional as F
+from torch.nn.utils import fuse_conv_bn_eval
 from torch_fidelity.feature_extractor_inceptionv3 import URL_INCEPTION_V3, FeatureExtractorInceptionV3
 
 from taps3d_core.device import fast_dtype
@@ -44,7 +46,10 @@ class Inception:
         else:
             network = timm.create_model(name, pretrained=True, num_classes=0)
             self.name, self.input = f"timm {name}", timm.data.resolve_model_data_config(network)
-            self.network = network.eval().to(device, fast_dtype(device)).to(memory_format=torch.channels_last)
+            for layer in list(network.eval().modules()):
+                if isinstance(layer, ConvNormAct) and isinstance(layer.bn, BatchNormAct2d):
+                    layer.conv, layer.bn = fuse_conv_bn_eval(layer.conv, layer.bn), layer.bn.act
+            self.network = network.to(device, fast_dtype(device)).to(memory_format=torch.channels_last)
 
     @torch.no_grad()
     def __call__(self, views: np.ndarray) -> Tensor:
@@ -55,4 +60,5 @@ class Inception:
         images = F.interpolate(images, self.input["input_size"][1:], mode="bilinear", antialias=True)
         mean, std = (images.new_tensor(self.input[key])[:, None, None] for key in ("mean", "std"))
         pixels = ((images - mean) / std).to(fast_dtype(self.device), memory_format=torch.channels_last)
-        return self.network(pixels).float()
+        batches = pixels.split(4) if pixels.is_cpu else [pixels]  # what fits in a cache
+        return torch.cat([self.network(batch) for batch in batches]).float()

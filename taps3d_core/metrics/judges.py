@@ -6,7 +6,7 @@ from scipy.spatial import ConvexHull
 
 from taps3d_core.files import Arrays
 from taps3d_core.geometry.mesh import Mesh
-from taps3d_core.render.atlas import components
+from taps3d_core.geometry.topology import components
 from taps3d_core.render.scan import scan
 
 POINTS = 4096
@@ -57,10 +57,9 @@ def part_colors(seen: Arrays) -> tuple[str, str]:
 
 def is_one_closed_piece(faces: np.ndarray) -> bool:
     """Whether the surface is connected, and each edge is run once in each direction."""
-    edges = np.stack([faces.ravel(), np.roll(faces, -1, 1).ravel()], 1).astype(np.int64)
-    count = int(faces.max()) + 1
-    forwards, backwards = np.sort(edges @ [count, 1]), np.sort(edges @ [1, count])
-    return bool(np.array_equal(forwards, backwards) and not components(edges, count).any())
+    start, end, count = faces.ravel().astype(np.int64), np.roll(faces, -1, 1).ravel(), np.int64(faces.max()) + 1
+    forwards, backwards = np.sort(start * count + end), np.sort(end * count + start)
+    return bool(np.array_equal(forwards, backwards) and not components(faces, int(count)).any())
 
 
 def stands(vertices: np.ndarray, points: np.ndarray) -> bool:

@@ -7,17 +7,17 @@ import numpy as np
 import pandas as pd
 import torch
 
-from taps3d_core.device import one_thread_each
+from taps3d_core.device import side_by_side
 from taps3d_core.files import Arrays, Memo
+from taps3d_core.geometry.materials import png
 from taps3d_core.inference import TextTo3D
 from taps3d_core.metrics.judges import is_one_closed_piece, observe, stands
 from taps3d_core.metrics.prompts import SampleConfig
 from taps3d_core.models.generator import Codes
 from taps3d_core.models.meshing import EmptyShapeError, textured_mesh
 from taps3d_core.models.store import Model
-from taps3d_core.parallel import run_in_pool
 from taps3d_core.render.camera import random_cameras
-from taps3d_core.render.views import png, render_views, view_record
+from taps3d_core.render.views import render_views, view_record
 from taps3d_core.seeds import rng_for
 from taps3d_core.tables import write_shard
 
@@ -93,6 +93,5 @@ def write_samples(
         records = ((name, memo(name, partial(record, index))) for index, name in enumerate(names, start))
         write_shard(((name, arrays) for name, arrays in records if arrays), out / f"{start:06d}.parquet")
 
-    with one_thread_each():
-        run_in_pool(shard, [(start,) for start in range(0, len(table), SHARD_SIZE)], "sample", threads=True)
+    side_by_side(shard, [(start,) for start in range(0, len(table), SHARD_SIZE)], "sample")
     return table

@@ -20,7 +20,8 @@ from taps3d_core.metrics.r_precision import RIVALS, r_precision
 from taps3d_core.metrics.treegan import TreeGanPointNet
 from taps3d_core.seeds import rng_for
 from taps3d_core.tables import Shards
-from taps3d_core.text.clip import Clip, ClipConfig
+from taps3d_core.text.clip import Clip
+from taps3d_core.text.clip_files import ClipConfig
 
 
 class EvaluateConfig(Config):

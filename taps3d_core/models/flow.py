@@ -4,13 +4,14 @@ Codes of different sub-types lie far apart. A one-pass mapper must put some nois
 """
 
 import torch
-from pydantic import PositiveFloat, PositiveInt
+from pydantic import NonNegativeInt, PositiveFloat, PositiveInt
 from torch import Tensor, nn
 from torch.nn import functional as F
 
 from taps3d_core.config import Config
 
 TIME_FREQUENCIES = 8
+RESTART = 0.5  # the time from which a flow runs again
 
 
 class FlowConfig(Config):
@@ -18,6 +19,7 @@ class FlowConfig(Config):
     depth: PositiveInt
     steps: PositiveInt
     guidance: PositiveFloat
+    restarts: NonNegativeInt
 
 
 class Standardize(nn.Module):
@@ -38,6 +40,17 @@ class Standardize(nn.Module):
         return (x - self.mean) / self.scale
 
 
+class GatedBlock(nn.Module):
+    def __init__(self, width: int) -> None:
+        super().__init__()
+        self.norm, self.inward, self.outward = nn.LayerNorm(width), nn.Linear(width, width), nn.Linear(width, width)
+        self.gate = nn.Linear(width, width)
+
+    def forward(self, x: Tensor) -> Tensor:
+        x = self.norm(x)
+        return self.outward(F.silu(self.inward(x)) * self.gate(x))
+
+
 class FlowMapper(nn.Module):
     """Maps noise to a code of the same size, given a text embedding and another code if their sizes are not zero."""
 
@@ -47,10 +60,7 @@ class FlowMapper(nn.Module):
         self.code_scale, self.text_scale = Standardize(dim), Standardize(text_dim)
         self.text = nn.Sequential(nn.Linear(text_dim, width), nn.SiLU(), nn.Linear(width, width)) if text_dim else None
         self.first = nn.Linear(dim + context_dim + 2 * TIME_FREQUENCIES, width)
-        self.blocks = nn.ModuleList(
-            nn.Sequential(nn.LayerNorm(width), nn.Linear(width, width), nn.SiLU(), nn.Linear(width, width))
-            for _ in range(config.depth)
-        )
+        self.blocks = nn.ModuleList(GatedBlock(width) for _ in range(config.depth))
         self.last = nn.Linear(width, dim)
 
     def condition(self, text: Tensor) -> Tensor:
@@ -71,12 +81,22 @@ class FlowMapper(nn.Module):
         return self.last(hidden).float()
 
     def forward(self, noise: Tensor, text: Tensor, context: Tensor) -> Tensor:
-        condition, x, steps = self.condition(text), noise, self.config.steps
-        for step in range(steps):
-            time = x.new_full((len(x), 1), step / steps)
-            guess = self.guess(x, time, condition, context)
-            if self.text is not None and self.config.guidance != 1 and step < steps / 2:
-                # Guidance helps while the flow picks a kind of shape. Later it would only exaggerate.
-                guess = self.guess(x, time, 0 * condition, context).lerp(guess, self.config.guidance)
-            x = x.lerp(guess, 1 / (steps - step))
+        condition = self.condition(text)
+        x = self._run(noise, 0, condition, context)
+        # Noise that falls between two kinds of shape ends in the gap. Shaken and run again, it settles on one side.
+        for restart in range(self.config.restarts if not self.context_dim else 0):
+            first = round(RESTART * self.config.steps)
+            x = self._run(noise.roll(restart + 1, 1).lerp(x, first / self.config.steps), first, condition, context)
         return x * self.code_scale.scale + self.code_scale.mean
+
+    def _run(self, x: Tensor, first: int, condition: Tensor, context: Tensor) -> Tensor:
+        steps, doubled = self.config.steps, (torch.cat([0 * condition, condition]), context.repeat(2, 1))
+        for step in range(first, steps):
+            # Guidance helps while the flow picks a kind of shape. Later it would only exaggerate.
+            if self.text is not None and self.config.guidance != 1 and step < steps / 2:
+                plain, guided = self.guess(x.repeat(2, 1), x.new_full((2 * len(x), 1), step / steps), *doubled).chunk(2)
+                guess = plain.lerp(guided, self.config.guidance)
+            else:
+                guess = self.guess(x, x.new_full((len(x), 1), step / steps), condition, context)
+            x = x.lerp(guess, 1 / (steps - step))
+        return x

@@ -3,18 +3,20 @@
 from dataclasses import dataclass
 from typing import NamedTuple
 
-import numpy as np
 import torch
 from pydantic import Field, PositiveFloat, PositiveInt
 from torch import Tensor, nn
+from torch.nn import functional as F
 
 from taps3d_core.config import Config
-from taps3d_core.geometry.tets import crossings, lattice, surface_vertices
-from taps3d_core.models.layers import ModulatedConv, ModulatedDense, Projection, activate, upsample
+from taps3d_core.geometry.tets import Surface, crossings, lattice, surface_vertices
+from taps3d_core.models.layers import GAIN, SLOPE, ModulatedConv, ModulatedDense, Projection, upsample
+from taps3d_core.models.on_lattice import on_lattice
 from taps3d_core.models.triplane import lookup
 
 TEXTURE_FEATURES = 16
-CHUNK = 16384  # points evaluated at a time, which keeps the heads' activations in cache
+CHUNK = 2048  # points that a CPU evaluates at a time, which keeps the heads' activations in its cache
+Affine = tuple[Tensor, Tensor]  # a bias, and a matrix for each shape [B, inputs, outputs]
 
 
 class GeneratorConfig(Config):
@@ -84,8 +86,11 @@ class Head(nn.Module):
             [ModulatedDense(config.plane_channels, hidden, w_dim), ModulatedDense(hidden, outputs, w_dim)]
         )
 
-    def forward(self, features: Tensor, w: Tensor) -> Tensor:
-        return self.layers[1](activate(self.layers[0](features, w[:, 0])), w[:, 1])
+    def matrices(self, w: Tensor) -> list[Affine]:
+        """The two layers for codes [B, 2, D]. The activation's gain is folded into the second."""
+        first, second = self.layers
+        assert isinstance(first, ModulatedDense) and isinstance(second, ModulatedDense)
+        return [(first.bias, first.matrix(w[:, 0])), (second.bias, GAIN * second.matrix(w[:, 1]))]
 
 
 class Generator(nn.Module):
@@ -120,37 +125,53 @@ class Generator(nn.Module):
 
     def sdf(self, fields: Fields, points: Tensor) -> Tensor:
         """Signed distances [B, N], positive inside and of no fixed scale, at world points [B, N, 3]."""
-        return self.sdf_head(self._features(fields.geometry, points), fields.heads.geometry)[..., 0]
+        return self._decode(fields.geometry, points, *self.sdf_head.matrices(fields.heads.geometry))[..., 0]
 
     def deformed(self, fields: Fields, points: Tensor) -> Tensor:
         """Where lattice vertices [B, N, 3] move to."""
         if self.deform_head is None:
             return points
-        raw = self.deform_head(self._features(fields.geometry, points), fields.heads.geometry)
+        raw = self._decode(fields.geometry, points, *self.deform_head.matrices(fields.heads.geometry))
         return points + raw.tanh() / self.config.lattice
 
     def color(self, fields: Fields, points: Tensor) -> Tensor:
         """Colours [B, N, 3], nominally in 0..1."""
-        features = self.texture_head(self._features(fields.texture, points), fields.heads.texture)
-        return (self.to_rgb(features, fields.heads.texture[:, 1]) + 1) / 2
+        hidden, (bias, matrix) = self.texture_head.matrices(fields.heads.texture)
+        to_rgb = self.to_rgb.matrix(fields.heads.texture[:, 1]) / 2  # no activation comes between these two layers
+        last = (bias @ to_rgb + (self.to_rgb.bias + 1) / 2)[:, None], matrix @ to_rgb
+        return self._decode(fields.texture, points, hidden, last)
 
     @torch.no_grad()
-    def inside(self, shape: Fields) -> np.ndarray:
-        """Which lattice vertices [V] one shape holds. A GAN may have learned either sign, so the border decides."""
-        grid = lattice(self.config.lattice)
-        points = torch.from_numpy(grid.vertices).to(shape.geometry.device) * self.config.cube
-        positive = torch.cat([self.sdf(shape, chunk[None])[0] > 0 for chunk in points.split(CHUNK)]).cpu().numpy()
-        return positive != (positive[grid.border].mean() > 0.5)
+    def lattice_sdf(self, shape: Fields) -> Tensor:
+        """One shape's `sdf` [V] at every lattice vertex."""
+        vertices = lattice(self.config.lattice, shape.geometry.device).vertices
+        if not vertices.is_cpu:
+            return self.sdf(shape, vertices[None] * self.config.cube)[0]
+        (bias, first), (offset, last) = self.sdf_head.matrices(shape.heads.geometry)
+        return on_lattice(shape.geometry[0], vertices, self.config.lattice, bias, first[0], last[0, :, 0]) + offset
 
-    def surface(self, shape: Fields, inside: np.ndarray) -> tuple[Tensor, np.ndarray]:
-        """The closed mesh around `inside`: differentiable vertices [V, 3] and faces [F, 3]. Both are empty if it is."""
-        grid, device = lattice(self.config.lattice), shape.geometry.device
-        cut = crossings(grid.tets, inside & ~grid.border)
-        # Only the ends of crossed edges are evaluated again, with gradients.
-        used, ends = np.unique(cut.edges, return_inverse=True)
-        points = torch.from_numpy(grid.vertices[used]).to(device)[None] * self.config.cube
-        sdf = (self.sdf(shape, points)[0][ends].abs() + 1e-6) * points.new_tensor([1, -1])
-        return surface_vertices(self.deformed(shape, points)[0][ends], sdf), cut.faces
+    @torch.no_grad()
+    def inside(self, fields: Fields) -> Tensor:
+        """Which lattice vertices [B, V] each shape holds. A GAN may have learned either sign, so the border decides."""
+        grid = lattice(self.config.lattice, fields.geometry.device)
+        positive = torch.stack([self.lattice_sdf(shape) > 0 for shape in fields.unbind()])
+        return positive != (2 * (positive & grid.border).count_nonzero(1) > grid.border.count_nonzero())[:, None]
 
-    def _features(self, planes: Tensor, points: Tensor) -> Tensor:
-        return lookup(planes, points * (2 / self.config.cube))
+    def surfaces(self, fields: Fields, inside: Tensor) -> list[Surface]:
+        """The closed mesh around each row of `inside`, with differentiable vertices. It is empty if the row is."""
+        grid, surfaces = lattice(self.config.lattice, inside.device), []
+        for shape, cut in zip(fields.unbind(), crossings(grid.tets, inside & ~grid.border), strict=True):
+            # Only the ends of crossed edges are evaluated again, with gradients.
+            points = grid.vertices.index_select(0, cut.edges.flatten())[None] * self.config.cube
+            sdf = self.sdf(shape, points).view(-1, 2).abs() + 1e-6
+            ends = self.deformed(shape, points).view(-1, 2, 3)
+            surfaces.append(Surface(surface_vertices(ends, torch.stack([sdf[:, 0], -sdf[:, 1]], 1)), cut.faces))
+        return surfaces
+
+    def _decode(self, planes: Tensor, points: Tensor, first: Affine, last: Affine) -> Tensor:
+        """[B, N, outputs]. Inside, channels come first, which suits products with so few of them."""
+        features, outputs = lookup(planes, points * (2 / self.config.cube)).mT, []
+        inward, outward = first[1].mT.contiguous(), last[1].mT.contiguous()
+        for chunk in features.split(CHUNK, 2) if features.is_cpu and not inward.requires_grad else [features]:
+            outputs.append(torch.bmm(outward, F.leaky_relu_(torch.bmm(inward, chunk).add_(first[0][:, None]), SLOPE)))
+        return torch.cat(outputs, 2).mT + last[0]

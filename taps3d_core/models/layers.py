@@ -1,17 +1,25 @@
 """StyleGAN2's layers, with the names and maths that GET3D's checkpoints assume."""
 
 import math
+from typing import Any
 
 import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
 CLAMP = 256
-GAIN = math.sqrt(2)
+GAIN, SLOPE = math.sqrt(2), 0.2  # of the leaky ReLU
 
 
 def activate(x: Tensor) -> Tensor:
-    return F.leaky_relu(x, 0.2) * GAIN
+    return F.leaky_relu(x, SLOPE) * GAIN
+
+
+def clamped(x: Tensor) -> Tensor:
+    """Within StyleGAN2's limit. Few networks ever reach it, and on a CPU looking costs less than clamping."""
+    if x.is_cpu and max(abs(end) for end in x.detach().as_strided([x.numel()], [1]).aminmax()) < CLAMP:
+        return x
+    return F.hardtanh(x, -CLAMP, CLAMP)
 
 
 def rms_normalize(x: Tensor) -> Tensor:
@@ -36,6 +44,27 @@ def waves(channels: int, size: int) -> Tensor:
     angle = torch.arange(channels) % 2 * math.pi / 2 + (torch.rand(channels) < 0.25) * torch.rand(channels) * math.pi
     frequency = (0.4 + 1.2 * torch.rand(channels)) * torch.stack([angle.cos(), angle.sin()])
     return 0.5 * torch.sin(texels @ frequency + 2 * math.pi * torch.rand(channels))[None]
+
+
+class _Spread(torch.autograd.Function):
+    """Expands [B, C, 1, 1] or [1, C, H, W] to a size. A CPU sums the gradient ten times faster as a product."""
+
+    @staticmethod
+    def forward(ctx: Any, values: Tensor, size: torch.Size) -> Tensor:
+        ctx.by_channel = values.shape[2] == 1
+        return values.expand(size)
+
+    @staticmethod
+    def backward(ctx: Any, grad: Tensor) -> tuple[Tensor, None]:
+        batch, channels, height, width = grad.shape
+        texels = grad.permute(0, 2, 3, 1).reshape(batch, -1, channels)
+        if ctx.by_channel:
+            return (grad.new_ones(batch, 1, height * width) @ texels).view(batch, channels, 1, 1), None
+        return (grad.new_ones(1, batch) @ texels.flatten(1)).view(1, height, width, channels).permute(0, 3, 1, 2), None
+
+
+def _spread(values: Tensor, like: Tensor) -> Tensor:
+    return _Spread.apply(values.to(like.dtype), like.shape)
 
 
 class Dense(nn.Module):
@@ -68,15 +97,16 @@ class Modulated(nn.Module):
 
     def demodulation(self, style: Tensor) -> Tensor:
         """The factors [B, outputs] that give each output's modulated weights unit length."""
-        energy = self.weight.square().reshape(*self.weight.shape[:2], -1).sum(2)
-        return ((style.square()[:, None] * energy).sum(2) + 1e-8).rsqrt()
+        with torch.autocast(style.device.type, enabled=False):
+            energy = self.weight.square().flatten(1)
+            return (style.square().repeat_interleave(energy.shape[1] // style.shape[1], 1) @ energy.T + 1e-8).rsqrt()
 
 
 class ModulatedDense(Modulated):
-    def forward(self, x: Tensor, w: Tensor) -> Tensor:
-        """[B, N, inputs] to [B, N, outputs]."""
+    def matrix(self, w: Tensor) -> Tensor:
+        """[B, inputs, outputs]."""
         style = self.style(w)
-        return torch.baddbmm(self.bias, x, style[:, :, None] * self.weight.T * self.demodulation(style)[:, None])
+        return style[:, :, None] * self.weight.T * self.demodulation(style)[:, None]
 
 
 class Projection(Modulated):
@@ -85,10 +115,13 @@ class Projection(Modulated):
     def __init__(self, inputs: int, outputs: int, w_dim: int) -> None:
         super().__init__(inputs, outputs, w_dim, 1, 1)
 
+    def matrix(self, w: Tensor) -> Tensor:
+        """[B, inputs, outputs]."""
+        return self.style(w)[:, :, None] * (self.weight.flatten(1).T / math.sqrt(self.weight.shape[1]))
+
     def forward(self, x: Tensor, w: Tensor) -> Tensor:
         """[B, N, inputs] to [B, N, outputs]."""
-        weight = self.style(w)[:, :, None] * self.weight.flatten(1).T / math.sqrt(x.shape[2])
-        return F.hardtanh(torch.baddbmm(self.bias, x, weight), -CLAMP, CLAMP)
+        return clamped(torch.baddbmm(self.bias, x, self.matrix(w)))
 
 
 class ModulatedConv(Modulated):
@@ -110,7 +143,7 @@ class ModulatedConv(Modulated):
 
     def forward(self, x: Tensor, w: Tensor) -> Tensor:
         style = self.style(w)
-        x = x * style.to(x.dtype)[:, :, None, None]  # scaling the input lets the batch share one weight
+        x = x * _spread(style[:, :, None, None], x)  # scaling the input lets the batch share one weight
         if self.up:
             x = F.conv_transpose2d(x, self.weight.transpose(0, 1), stride=2)
             x = F.conv2d(x, _blur_kernel(x), padding=1, groups=x.shape[1])
@@ -119,7 +152,5 @@ class ModulatedConv(Modulated):
         shift = (self.noise_strength * self.noise_const[None, :, :, None] + self.bias).permute(0, 3, 1, 2)
         if self.position is not None:
             shift = shift + self.position.permute(0, 3, 1, 2)
-        x = torch.addcmul(
-            (GAIN * shift).to(x.dtype), x, (GAIN * self.demodulation(style)).to(x.dtype)[:, :, None, None]
-        )
-        return F.hardtanh(F.leaky_relu(x, 0.2), -CLAMP, CLAMP)
+        x = torch.addcmul(_spread(GAIN * shift, x), x, _spread(GAIN * self.demodulation(style)[:, :, None, None], x))
+        return clamped(F.leaky_relu_(x, SLOPE))

@@ -2,15 +2,18 @@
 
 import numpy as np
 import torch
-from scipy.sparse import csr_array
+from fast_simplification import simplify
+from numba import njit
 from scipy.spatial import KDTree
 
 from taps3d_core.geometry.materials import to_bytes
 from taps3d_core.geometry.mesh import Mesh, area_vectors
 from taps3d_core.geometry.tets import lattice
-from taps3d_core.models.generator import CHUNK, Codes, Fields, Generator
-from taps3d_core.render.atlas import components, unwrap
+from taps3d_core.geometry.topology import components
+from taps3d_core.models.generator import Codes, Fields, Generator
+from taps3d_core.render.atlas import unwrap
 
+BAKED = 2**18  # texels at a time, which bounds the memory of large textures
 SMOOTHING = 3  # rounds
 SPECK = 0.005  # pieces with less than this share of the surface are dropped
 MAX_GAP = 0.035  # a loose piece this close to the rest is joined to it
@@ -22,7 +25,9 @@ class EmptyShapeError(ValueError):
 
 def without_specks(vertices: np.ndarray, faces: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Drop loose crumbs, and hollows, which have a negative volume. Also returns each vertex's piece [V]."""
-    pieces = components(np.concatenate([faces[:, :2], faces[:, 1:]]), len(vertices))
+    pieces = components(faces, len(vertices))
+    if not pieces.any():
+        return vertices, faces, pieces
     piece, areas = pieces[faces[:, 0]], area_vectors(vertices, faces)
     area = np.bincount(piece, np.linalg.norm(areas, axis=1))
     volume = np.bincount(piece, np.einsum("fi,fi->f", areas, vertices[faces[:, 0]]))
@@ -47,39 +52,57 @@ def solid(generator: Generator, shape: Fields) -> tuple[np.ndarray, np.ndarray]:
     """One shape's vertices and faces, without specks, and with its nearly touching pieces joined."""
 
     def extract() -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        vertices, faces = generator.surface(shape, inside)
-        return without_specks(vertices.cpu().numpy(), faces)
+        [(vertices, faces)] = generator.surfaces(shape, inside)
+        return without_specks(vertices.cpu().numpy(), faces.cpu().numpy())
 
     inside, config = generator.inside(shape), generator.config
     vertices, faces, pieces = extract()
-    if len(joints := struts(vertices, pieces)):
+    if len(joints := struts(vertices, pieces) / config.cube):
         # No point of space is 1.7 steps from a vertex, so these vertices are connected.
-        reach = KDTree(joints / config.cube).query(
-            lattice(config.lattice).vertices, distance_upper_bound=1.7 / config.lattice
-        )
-        inside |= np.isfinite(reach[0])
+        points, reach = lattice(config.lattice, inside.device).vertices.cpu().numpy(), 1.7 / config.lattice
+        near = np.flatnonzero(np.abs(points[:, 1] - np.mean(ends := joints[:, 1])) < np.ptp(ends) + reach)
+        inside[0, near[np.isfinite(KDTree(joints).query(points[near], distance_upper_bound=reach)[0])]] = True
         vertices, faces, _ = extract()
     if not len(faces):
         raise EmptyShapeError("the model made an empty shape: try another seed, or train for longer")
     return vertices, faces
 
 
+@njit(cache=True, nogil=True)
 def smoothed(vertices: np.ndarray, faces: np.ndarray) -> np.ndarray:
     """Taubin's smoothing, which irons out the lattice's facets without shrinking thin parts."""
-    links = csr_array((np.ones(faces.size, np.float32), (faces.ravel(), np.roll(faces, 1, 1).ravel())))
-    degree = links.sum(1)[:, None]
-    for amount in (0.6, -0.64) * SMOOTHING:
-        vertices = vertices + amount * (links @ vertices / degree - vertices)
+    vertices, degree = vertices.copy(), np.bincount(faces.ravel())
+    for step in range(2 * SMOOTHING):
+        amount, sums = -0.64 if step % 2 else 0.6, np.zeros_like(vertices)
+        for f in range(len(faces)):
+            for corner in range(3):
+                a, b = faces[f, corner], faces[f, corner - 1]
+                for axis in range(3):
+                    sums[a, axis] += vertices[b, axis]
+        for a in range(len(vertices)):
+            for axis in range(3):
+                vertices[a, axis] += amount * (sums[a, axis] / degree[a] - vertices[a, axis])
     return vertices
 
 
+def simplified(vertices: np.ndarray, faces: np.ndarray, budget: int) -> tuple[np.ndarray, np.ndarray]:
+    """The mesh with at most `budget` faces, by collapsing the edges that change it least."""
+    if len(faces) > budget:
+        vertices, faces = simplify(vertices, faces, target_count=budget)
+    if len(faces) > budget:
+        raise ValueError(f"this shape needs about {len(faces)} triangles, not {budget}: raise the number of faces")
+    return vertices.astype(np.float32), faces.astype(np.int32)
+
+
 @torch.no_grad()
-def textured_mesh(generator: Generator, codes: Codes, texture_size: int) -> Mesh:
-    """The mesh of a batch of one: closed, with outward normals, UVs and a baked texture."""
+def textured_mesh(generator: Generator, codes: Codes, texture_size: int, budget: int | None = None) -> Mesh:
+    """The mesh of a batch of one: closed, with outward normals, UVs, a baked texture and at most `budget` faces."""
     shape = generator(codes)
     vertices, faces = solid(generator, shape)
     vertices = smoothed(vertices, faces)
+    if budget:
+        vertices, faces = simplified(vertices, faces, budget)
     atlas = unwrap(vertices, faces, texture_size)
     points = torch.from_numpy(atlas.points).to(codes.geometry.device)
-    colors = torch.cat([generator.color(shape, chunk[None])[0] for chunk in points.split(CHUNK)])
-    return Mesh.painted(vertices, faces, to_bytes(colors.cpu().numpy()).take(atlas.texels, axis=0), atlas.uv)
+    colors = [to_bytes(generator.color(shape, part[None])[0].cpu().numpy()) for part in points.split(BAKED)]
+    return Mesh.painted(vertices, faces, np.concatenate(colors).take(atlas.texels, axis=0), atlas.uv)

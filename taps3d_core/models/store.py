@@ -1,6 +1,7 @@
 """A model folder: `model.json` and `model.safetensors`."""
 
 import json
+import re
 from pathlib import Path
 
 import torch
@@ -14,7 +15,7 @@ from taps3d_core.models.flow import FlowConfig
 from taps3d_core.models.generator import Generator, GeneratorConfig
 from taps3d_core.models.mappers import Mappers
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 
 
 class ModelCard(Config):
@@ -61,8 +62,24 @@ class Model(nn.Module):
                 raise ValueError(
                     f"it has format {version}, and this taps3d reads up to {FORMAT_VERSION}: upgrade taps3d"
                 )
+            tensors = load_file(folder / "model.safetensors")
+            if version < 3 and fields["flow"]:
+                fields["flow"]["restarts"], tensors = 0, _with_open_gates(tensors)
             model = Model(ModelCard.model_validate(fields))
-            model.load_state_dict(load_file(folder / "model.safetensors"))
+            model.load_state_dict(tensors)
         except (ValueError, KeyError, RuntimeError, OSError, SafetensorError) as error:
             raise ValueError(f"cannot load the model in {folder}: {error}") from error
         return model.requires_grad_(False).to(device)
+
+
+def _with_open_gates(tensors: dict[str, torch.Tensor]) -> dict[str, torch.Tensor]:
+    """The flows' blocks of formats 1 and 2 numbered their layers, and had no gate. One that is always 1 is the same."""
+    renamed, layers = {}, {"0": "norm", "1": "inward", "3": "outward"}
+    for name, value in tensors.items():
+        if found := re.fullmatch(r"(mappers\.\w+\.blocks\.\d+)\.(\d)\.(\w+)", name):
+            block, layer, kind = found.groups()
+            name = f"{block}.{layers[layer]}.{kind}"
+            if layers[layer] == "inward":
+                renamed[f"{block}.gate.{kind}"] = torch.full_like(value, kind == "bias")
+        renamed[name] = value
+    return renamed

@@ -30,36 +30,76 @@ class _Lookup(torch.autograd.Function):
     @staticmethod
     def forward(ctx: Any, planes: Tensor, points: Tensor) -> Tensor:
         ctx.points, ctx.shape = points.numpy(), planes.shape
-        features = torch.zeros(*points.shape[:2], planes.shape[3] // 3)
-        _transfer(planes.detach().numpy(), ctx.points, features.numpy(), False)
-        return features
+        return torch.from_numpy(_gather(planes.detach().numpy(), ctx.points))
 
     @staticmethod
     def backward(ctx: Any, grad: Tensor) -> tuple[Tensor, None]:
         planes = torch.zeros(ctx.shape)
-        _transfer(planes.numpy(), ctx.points, grad.contiguous().numpy(), True)
+        _scatter(planes.numpy(), ctx.points, grad.contiguous().numpy())
         return planes, None
 
 
+@njit(cache=True, nogil=True, fastmath=True, inline="always")
+def _neighbours(position: np.float32, size: int) -> tuple:
+    """The two texels around a position in -1..1, and their weights, which are zero beyond the border."""
+    x = (position + np.float32(1)) * np.float32(size / 2) + np.float32(0.5)
+    after = int(x)
+    share = x - np.float32(after)
+    weights = (np.float32(1) - share) * np.float32(after > 0), share * np.float32(after < size)
+    return np.uint64(max(after - 1, 0)), np.uint64(min(after, size - 1)), weights[0], weights[1]
+
+
+@njit(cache=True, nogil=True, fastmath=True, inline="always")
+def _taps(column: tuple, row: tuple, start: np.uint64, size: np.uint64, stride: np.uint64) -> tuple:
+    """Where four texels begin in the flattened planes, and their weights. Unsigned indices let loops vectorise."""
+    upper, lower = start + row[0] * size * stride, start + row[1] * size * stride
+    left, right = column[0] * stride, column[1] * stride
+    weights = row[2] * column[2], row[2] * column[3], row[3] * column[2], row[3] * column[3]
+    return (upper + left, upper + right, lower + left, lower + right), weights
+
+
+@njit(cache=True, nogil=True, fastmath=True, inline="always")
+def _point_taps(points: np.ndarray, b: int, n: int, size: int, channels: np.uint64) -> tuple:
+    x, y, z = _neighbours(points[b, n, 0], size), _neighbours(points[b, n, 1], size), _neighbours(points[b, n, 2], size)
+    side, stride = np.uint64(size), np.uint64(3) * channels
+    start = np.uint64(b) * side * side * stride
+    return (
+        _taps(x, y, start, side, stride),
+        _taps(y, z, start + channels, side, stride),
+        _taps(x, z, start + channels + channels, side, stride),
+    )
+
+
+@njit(cache=True, nogil=True, fastmath=True, inline="always")
+def _blend(texels: np.ndarray, taps: tuple, c: int) -> np.float32:
+    at, w = taps
+    return w[0] * texels[at[0] + c] + w[1] * texels[at[1] + c] + w[2] * texels[at[2] + c] + w[3] * texels[at[3] + c]
+
+
 @njit(cache=True, nogil=True, fastmath=True)
-def _transfer(planes: np.ndarray, points: np.ndarray, features: np.ndarray, backward: bool) -> None:
-    """Add planes [B, R, R, 3 C] into features [B, N, C], or the other way with the same weights."""
-    size, channels = planes.shape[1], np.uint64(features.shape[2])
-    texels, values = planes.reshape(-1), features.reshape(-1)
+def _gather(planes: np.ndarray, points: np.ndarray) -> np.ndarray:
+    """Features [B, N, C] from planes [B, R, R, 3 C]."""
+    texels, channels = planes.reshape(-1), np.uint64(planes.shape[3] // 3)
+    features = np.empty((*points.shape[:2], planes.shape[3] // 3), np.float32)
     for b in range(points.shape[0]):
         for n in range(points.shape[1]):
-            value = np.uint64(b * points.shape[1] + n) * channels  # unsigned indices let the loops vectorise
-            for plane in range(3):
-                x = ((points[b, n, PLANE_AXES[plane][0]] + 1) * size - 1) / 2
-                y = ((points[b, n, PLANE_AXES[plane][1]] + 1) * size - 1) / 2
-                left, top = int(x + 1) - 1, int(y + 1) - 1
-                for row in range(max(top, 0), min(top + 2, size)):
-                    for column in range(max(left, 0), min(left + 2, size)):
-                        weight = np.float32((1 - abs(x - column)) * (1 - abs(y - row)))
-                        texel = np.uint64(((b * size + row) * size + column) * 3 + plane) * channels
-                        if backward:
-                            for c in range(channels):
-                                texels[texel + c] += weight * values[value + c]
-                        else:
-                            for c in range(channels):
-                                values[value + c] += weight * texels[texel + c]
+            xy, yz, xz = _point_taps(points, b, n, planes.shape[1], channels)
+            for c in range(channels):
+                features[b, n, c] = _blend(texels, xy, c) + _blend(texels, yz, c) + _blend(texels, xz, c)
+    return features
+
+
+@njit(cache=True, nogil=True, fastmath=True)
+def _scatter(planes: np.ndarray, points: np.ndarray, features: np.ndarray) -> None:
+    """Add features into planes with the same weights. Most of a mesh's points have no gradient, and are skipped."""
+    texels, channels = planes.reshape(-1), np.uint64(planes.shape[3] // 3)
+    for b in range(points.shape[0]):
+        for n in range(points.shape[1]):
+            used = False
+            for c in range(channels):
+                used |= features[b, n, c] != 0
+            if used:
+                for at, weights in _point_taps(points, b, n, planes.shape[1], channels):
+                    for tap in range(4):
+                        for c in range(channels):
+                            texels[at[tap] + c] += weights[tap] * features[b, n, c]

@@ -13,7 +13,7 @@ embed:
 vocab:
   nouns:
     chair: [dining chair, armchair, stool, office chair, folding chair, lounge chair]
-    sofa: [sofa, couch, corner sofa, loveseat, futon]
+    sofa: [sofa, corner sofa, loveseat, futon]
     table: [dining table, round table, coffee table, desk, bedside table]
 retrieve:
   neighbors: 0.0

@@ -11,6 +11,6 @@ backbone:
   prior_steps: 3000
 train:
   pairs: 100000
-  warm_steps: 10000
+  warm_steps: 5000
   align:
     steps: 300

@@ -20,7 +20,7 @@ backbone:
 train:
   flow: {width: 128, depth: 2}
   pairs: 2500
-  warm_steps: 500
+  warm_steps: 300
   distil_steps: 50
   align:
     steps: 2

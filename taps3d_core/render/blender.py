@@ -10,11 +10,10 @@ from tempfile import TemporaryDirectory
 import numpy as np
 from PIL import Image
 
-from taps3d_core.geometry.materials import srgb_to_linear
+from taps3d_core.geometry.materials import png, srgb_to_linear
 from taps3d_core.geometry.mesh import Mesh, area_vectors, unit
 from taps3d_core.render.camera import FOCAL, world_to_view
 from taps3d_core.render.shading import corner_normals
-from taps3d_core.render.views import png
 
 SCRIPT = Path(__file__).with_name("blender_script.py")
 

@@ -17,9 +17,15 @@ class Fragments(NamedTuple):
     front: np.ndarray  # [N] bool, whether the face's counter-clockwise side is the one seen
 
 
+@njit(cache=True, nogil=True)
 def to_clip(points: np.ndarray, matrix: np.ndarray) -> np.ndarray:
     """Points [N, 3] in clip space [N, 4]."""
-    return (points @ matrix[:, :3].T + matrix[:, 3]).astype(np.float32)
+    clip = np.empty((len(points), 4), np.float32)
+    for n in range(len(points)):
+        x, y, z = points[n, 0], points[n, 1], points[n, 2]
+        for k in range(4):
+            clip[n, k] = matrix[k, 0] * x + matrix[k, 1] * y + matrix[k, 2] * z + matrix[k, 3]
+    return clip
 
 
 def rasterize(clip: np.ndarray, faces: np.ndarray, size: int) -> Fragments:
@@ -35,24 +41,43 @@ def rasterize(clip: np.ndarray, faces: np.ndarray, size: int) -> Fragments:
 @njit(cache=True, nogil=True)
 def interpolate(values: np.ndarray, faces: np.ndarray, face: np.ndarray, weights: np.ndarray) -> np.ndarray:
     """Blend vertex values [V, C] at fragments, giving [N, C]."""
-    out = np.zeros((len(face), values.shape[1]), np.float32)
-    for n in range(len(face)):
-        for corner in range(3):
-            for channel in range(values.shape[1]):
-                out[n, channel] += weights[n, corner] * values[faces[face[n], corner], channel]
+    out = np.empty((len(face), values.shape[1]), np.float32)
+    for channel in range(values.shape[1]):
+        for n in range(len(face)):
+            a, b, c = faces[face[n], 0], faces[face[n], 1], faces[face[n], 2]
+            first, second, third = values[a, channel], values[b, channel], values[c, channel]
+            out[n, channel] = weights[n, 0] * first + weights[n, 1] * second + weights[n, 2] * third
     return out
 
 
 @njit(cache=True, nogil=True, error_model="numpy")
-def _rasterize(clip: np.ndarray, faces: np.ndarray, size: int) -> tuple[np.ndarray, ...]:
+def _to_screen(clip: np.ndarray, size: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Columns, rows and 1 / w. Snapped to 1/256 pixel, edge functions are exact, so neighbours leave no cracks."""
     inverse_w = 1.0 / clip[:, 3].astype(np.float64)
-    # Snapped to 1/256 pixel, the edge functions are exact in float64, so neighbours leave no cracks.
     x = np.rint(((clip[:, 0] * inverse_w + 1) * size / 2 - 0.5) * 256) / 256
     y = np.rint(((clip[:, 1] * inverse_w + 1) * size / 2 - 0.5) * 256) / 256
+    return x, y, inverse_w
+
+
+@njit(cache=True, nogil=True, error_model="numpy")
+def nearest_faces(clip: np.ndarray, faces: np.ndarray, size: int) -> np.ndarray:
+    """As `rasterize`, but only the face [size * size] at each pixel, or -1."""
+    x, y, inverse_w = _to_screen(clip, size)
     z = clip[:, 2] * inverse_w
     depth = np.full(size * size, np.inf, np.float32)
     nearest = np.full(size * size, -1, np.int32)
+    # Most of a fine mesh's triangles lie between two rows or columns. A pass with no branch sets those aside.
+    lines, drawn, count = np.empty((len(x), 2), np.int32), np.empty(len(faces) + 1, np.int32), 0
+    for vertex in range(len(x)):  # half-steps: even on a line of pixel centres, odd between two
+        lines[vertex, 0] = np.floor(x[vertex]) + np.ceil(x[vertex])
+        lines[vertex, 1] = np.floor(y[vertex]) + np.ceil(y[vertex])
     for f in range(len(faces)):
+        i, j, h = np.uint32(faces[f, 0]), np.uint32(faces[f, 1]), np.uint32(faces[f, 2])
+        across = (lines[i, 0] ^ lines[j, 0]) | (lines[i, 0] ^ lines[h, 0])
+        down = (lines[i, 1] ^ lines[j, 1]) | (lines[i, 1] ^ lines[h, 1])
+        drawn[count] = f
+        count += (across != 0) & (down != 0)
+    for f in drawn[:count]:
         a, b, c = faces[f, 0], faces[f, 1], faces[f, 2]
         xa, xb, xc, ya, yb, yc = x[a], x[b], x[c], y[a], y[b], y[c]
         top, bottom = max(np.ceil(min(ya, yb, yc)), 0), min(np.floor(max(ya, yb, yc)), size - 1)
@@ -80,17 +105,28 @@ def _rasterize(clip: np.ndarray, faces: np.ndarray, size: int) -> tuple[np.ndarr
                     last = -1.0
             z0 = starts[0] * za + starts[1] * zb + starts[2] * zc + bias
             dz = slopes[0] * za + slopes[1] * zb + slopes[2] * zc
-            for column in range(int(first), int(last) + 1):
-                here, p = np.float32(z0 + dz * column), row * size + column
-                if here < depth[p]:
-                    depth[p], nearest[p] = here, f
+            line = np.uint64(row * size)  # unsigned indices and no branch let the loop vectorise
+            for column in range(np.uint64(first), np.uint64(max(last + 1, 0))):
+                here, p = np.float32(z0 + dz * column), line + column
+                nearest[p] = np.int32(f) if here < depth[p] else nearest[p]
+                depth[p] = min(here, depth[p])
+    return nearest
 
-    pixel = np.flatnonzero(nearest >= 0).astype(np.int32)
-    face = nearest[pixel]
+
+@njit(cache=True, nogil=True, error_model="numpy")
+def _rasterize(clip: np.ndarray, faces: np.ndarray, size: int) -> tuple[np.ndarray, ...]:
+    nearest, (x, y, inverse_w) = nearest_faces(clip, faces, size), _to_screen(clip, size)
+    pixel, count = np.empty(size * size, np.int32), 0
+    for p in range(size * size):
+        pixel[count] = p
+        count += nearest[p] >= 0
+    pixel = pixel[:count].copy()
+    face, row = nearest[pixel], 0
     weights = np.empty((len(pixel), 3), np.float32)
     front = np.empty(len(pixel), np.bool_)
     for n in range(len(pixel)):
-        row = pixel[n] // size
+        while pixel[n] >= (row + 1) * size:
+            row += 1
         column = pixel[n] - row * size
         a, b, c = faces[face[n], 0], faces[face[n], 1], faces[face[n], 2]
         wa = ((x[b] - column) * (y[c] - row) - (x[c] - column) * (y[b] - row)) * inverse_w[a]

@@ -49,6 +49,11 @@ def depth_maps(mesh: Mesh, size: int) -> tuple[np.ndarray, list[Fragments]]:
     return depths.reshape(-1, size, size), seen
 
 
+def is_visible(mesh: Mesh, size: int) -> bool:
+    """Whether any of those views sees it."""
+    return any(len(rasterize(to_clip(mesh.vertices, view), mesh.faces, size).pixel) for view in VIEWS)
+
+
 def scan(mesh: Mesh, count: int, rng: np.random.Generator, size: int = 64) -> Scan:
     """Draw `count` of the points seen in those views, each `size` pixels wide."""
     depths, seen = depth_maps(mesh, size)
@@ -71,12 +76,11 @@ def _hidden(points: np.ndarray, views: np.ndarray, depths: np.ndarray) -> np.nda
     size = depths.shape[1]
     hidden = np.ones(len(points), np.bool_)
     for n in range(len(points)):
+        a, b, c = points[n, 0], points[n, 1], points[n, 2]
         for v in range(len(views)):
-            x = y = z = 0.0
-            for axis in range(3):
-                x += views[v, 0, axis] * points[n, axis]
-                y += views[v, 1, axis] * points[n, axis]
-                z += views[v, 2, axis] * points[n, axis]
+            x = views[v, 0, 0] * a + views[v, 0, 1] * b + views[v, 0, 2] * c
+            y = views[v, 1, 0] * a + views[v, 1, 1] * b + views[v, 1, 2] * c
+            z = views[v, 2, 0] * a + views[v, 2, 1] * b + views[v, 2, 2] * c
             i, j = int(np.floor((x + 1) * size / 2 - 0.5)), int(np.floor((y + 1) * size / 2 - 0.5))
             if (
                 min(i, j) < 0

@@ -1,35 +1,27 @@
 """Lit, antialiased pictures of a mesh, and their stored form."""
 
-import io
 from collections.abc import Iterable
 
 import numpy as np
+from imagecodecs import png_decode
 from numba import njit
-from PIL import Image
 
 from taps3d_core.geometry.mesh import Mesh
 from taps3d_core.render.camera import world_to_clip
 from taps3d_core.render.raster import rasterize, to_clip
-from taps3d_core.render.shading import Albedo, brightness, corner_normals
+from taps3d_core.render.shading import Albedo, corner_light
 
 SUPERSAMPLING = 2
 
 
 def render_views(mesh: Mesh, cameras: Iterable, size: int, lit: bool = True) -> np.ndarray:
     """Pictures [N, size, size, 4] uint8, with straight alpha, from N (rotation, elevation) pairs."""
-    albedo, light = Albedo(mesh), np.ones((2, len(mesh.faces), 3), np.float32)  # on backs and on fronts
-    if lit:
-        light[:] = brightness(-(normals := corner_normals(mesh))), brightness(normals)
+    albedo, light = Albedo(mesh), corner_light(mesh) if lit else np.ones((2, len(mesh.faces), 3), np.float32)
     views = []
     for camera in cameras:
         seen = rasterize(to_clip(mesh.vertices, world_to_clip(*camera)), mesh.faces, size * SUPERSAMPLING)
         views.append(_resolve(*seen, albedo(seen.face, seen.weights), light, size))
     return np.stack(views)
-
-
-def png(image: np.ndarray) -> bytes:
-    Image.fromarray(image).save(file := io.BytesIO(), "png", compress_level=1)
-    return file.getvalue()
 
 
 def view_record(pngs: Iterable[bytes], cameras: np.ndarray) -> dict[str, np.ndarray]:
@@ -39,7 +31,7 @@ def view_record(pngs: Iterable[bytes], cameras: np.ndarray) -> dict[str, np.ndar
 
 def stored_views(record: dict[str, np.ndarray], indices: Iterable[int]) -> np.ndarray:
     """The chosen views [N, H, W, 4] of a stored record."""
-    return np.stack([np.asarray(Image.open(io.BytesIO(record[f"png{index}"].tobytes()))) for index in indices])
+    return np.stack([png_decode(record[f"png{index}"].tobytes()) for index in indices])
 
 
 @njit(cache=True, nogil=True, fastmath=True)
@@ -54,8 +46,10 @@ def _resolve(
 ) -> np.ndarray:
     """Light the samples and average those of each pixel."""
     sums = np.zeros((size, size, 4), np.float32)
+    line = 0
     for n in range(len(pixel)):
-        line = pixel[n] // (size * SUPERSAMPLING)
+        while pixel[n] >= (line + 1) * size * SUPERSAMPLING:
+            line += 1
         row, column = line // SUPERSAMPLING, (pixel[n] - line * size * SUPERSAMPLING) // SUPERSAMPLING
         side = 1 if front[n] else 0
         lit = 0.0

@@ -13,8 +13,8 @@ import pandas as pd
 from taps3d_core.files import NO_MEMO, Arrays, Memo
 from taps3d_core.geometry.mesh import Mesh
 from taps3d_core.geometry.read import MeshError
-from taps3d_core.parallel import run_in_pool
-from taps3d_core.render.scan import depth_maps
+from taps3d_core.parallel import run_anywhere
+from taps3d_core.render.scan import is_visible
 from taps3d_core.sources.entry import Entry
 from taps3d_core.sources.listing import PrepareConfig, list_source
 from taps3d_core.sources.rendered import check_pictures
@@ -40,7 +40,7 @@ def prepare(config: PrepareConfig, out: Path, memo: Memo = NO_MEMO) -> Collectio
         (listing.entries[start : start + SHARD_SIZE], config, out / f"{start // SHARD_SIZE:05d}.parquet", memo)
         for start in range(0, len(listing.entries), SHARD_SIZE)
     ]
-    reports = (report for shard in run_in_pool(_prepare_shard, jobs, "prepare") for report in shard)
+    reports = (report for shard in run_anywhere(_prepare_shard, jobs, "prepare") for report in shard)
     rows, truth, problems = [], [], [(source, True, cause) for source, cause in listing.left_out]
     for entry, report in zip(listing.entries, reports, strict=True):
         if "error" in report:
@@ -95,7 +95,7 @@ def _read(entry: Entry, config: PrepareConfig) -> Arrays:
         loaded, arrays, shape = entry.load(), {}, entry.object_id
         if loaded.mesh is not None:
             mesh = loaded.mesh.normalized(config.longest_side)
-            if not np.isfinite(depth_maps(mesh, 48)[0]).any():
+            if not is_visible(mesh, 48):
                 raise MeshError("the mesh is too thin, or its parts too far apart, to be seen from any side")
             arrays, shape = mesh.to_arrays(), shape_key(mesh)
         if config.renders:

@@ -13,9 +13,9 @@ from taps3d_core.sources.entry import Entry, Loaded
 UNSORTED = "object"
 
 
-def folder_entries(root: Path, rotation: np.ndarray, max_texture: int) -> list[Entry]:
+def folder_entries(root: Path, rotation: np.ndarray, max_texture: int, only: Path | None = None) -> list[Entry]:
     """One entry a file. Its category is its top sub-folder, unless that folder is just the one model's own."""
-    paths, files = [path.relative_to(root) for path in mesh_files(root)], Neighbours(root)
+    paths, files = [path.relative_to(root) for path in ([only] if only else mesh_files(root))], Neighbours(root)
     tops = [path.parts[0] for path in paths]
     one_each = len(set(tops)) == len(tops)
     return [

@@ -99,6 +99,8 @@ def _everything(config: PrepareConfig) -> Listing:
 
 
 def _files(source: Path, config: PrepareConfig) -> Listing:
+    if source.is_file() and source.suffix.lower() in READERS:
+        return Listing(folder_entries(source.parent, pose(config.up, config.front), config.max_texture, source))
     entries, damaged = [], []
     for library in sorted(source.rglob("[!.]*.sh3f")) if source.is_dir() else [source]:
         try:

@@ -4,9 +4,18 @@ from pathlib import Path
 
 import numpy as np
 from PIL import Image
+from pydantic import ConfigDict
 
+from taps3d_core.config import Config
 from taps3d_core.files import Arrays
 from taps3d_core.render.views import view_record
+
+
+class RendersConfig(Config):
+    """The one key of `prepare` that rendering reads, so that it does not depend on the mesh readers' code."""
+
+    model_config = ConfigDict(extra="ignore")
+    renders: str | None
 
 
 def is_rendered(root: Path) -> bool:

@@ -1,7 +1,7 @@
 """Each object's look, as one CLIP embedding."""
 
+from functools import lru_cache, partial
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 import numpy as np
 import pandas as pd
@@ -11,13 +11,13 @@ from pydantic import PositiveInt
 from torch.nn import functional as F
 
 from taps3d_core.config import Config
-from taps3d_core.device import one_thread_each
+from taps3d_core.device import default_device, threads_each
 from taps3d_core.files import Arrays, Memo
 from taps3d_core.parallel import map_shards
 from taps3d_core.render.backgrounds import composite, premultiplied
 from taps3d_core.render.views import stored_views
-from taps3d_core.tables import Shards
 from taps3d_core.text.clip import Clip
+from taps3d_core.text.clip_files import ClipConfig
 
 
 class EmbedConfig(Config):
@@ -37,13 +37,21 @@ def embed_views(clip: Clip, views: np.ndarray) -> torch.Tensor:
     return clip.images(composite(premultiplied(np.stack([close_up(view, clip.size) for view in views]))))
 
 
-def embed_objects(clip: Clip, views: Path, config: EmbedConfig, memo: Memo) -> pd.DataFrame:
-    """`object_id` and `embedding`: the normalised mean over the object's first views."""
+@lru_cache(maxsize=1)
+def shared_clip(config: ClipConfig) -> Clip:
+    """One model for all the jobs of a process."""
+    return Clip(config, default_device())
 
-    def embed(_: str, record: Arrays) -> Arrays:
-        embeddings = embed_views(clip, stored_views(record, range(min(config.views, len(record["cameras"])))))
-        return {"embedding": F.normalize(embeddings.mean(0), dim=0).cpu().numpy()}
 
-    with TemporaryDirectory() as scratch, one_thread_each():
-        map_shards(embed, views, Path(scratch), memo, "embed", threads=True)
-        return Shards(Path(scratch)).table("embedding")
+def embed_record(_: str, record: Arrays, clip: ClipConfig, config: EmbedConfig) -> Arrays:
+    """An object's `embedding`: the normalised mean over its first views."""
+    embeddings = embed_views(shared_clip(clip), stored_views(record, range(min(config.views, len(record["cameras"])))))
+    return {"embedding": F.normalize(embeddings.mean(0), dim=0).cpu().numpy()}
+
+
+def embed_objects(clip: ClipConfig, views: Path, config: EmbedConfig, memo: Memo) -> pd.DataFrame:
+    """`object_id` and `embedding`."""
+    shared_clip(clip)  # before the threads race to make it
+    with threads_each():
+        found = map_shards(partial(embed_record, clip=clip, config=config), views, None, memo, "embed", threads=True)
+    return pd.DataFrame({"object_id": list(found), "embedding": [arrays["embedding"] for arrays in found.values()]})

@@ -1,5 +1,6 @@
 """The words that captions are made of (Sec. 3.3, step 1)."""
 
+from functools import cache
 from importlib.resources import files
 
 import numpy as np
@@ -28,7 +29,18 @@ EXAMPLES = {
     "agricultural technological mechanical removable biodegradable sticky lateral axial rear aerial eastern slow "
     "intermediate partial obsolete expensive happy",
 }
-FOUND_NOUNS = 8
+# Likewise for nouns: those more like the first examples than the second name things.
+THINGS = (
+    "chair table lamp bed sofa car truck bicycle bottle cup vase door window tree plant television refrigerator toilet "
+    "sink guitar shoe hat sword house dog horse robot airplane boat book clock cabinet shelf ladder hammer apple",
+    "object shape material model design furniture seating equipment item product rendering render geometry symbol icon "
+    "texture surface structure component element version idea quality assembly construction installation plaster "
+    "polymer wood metal decoration decor silhouette thing piece",
+)
+FOUND_NOUNS = (
+    8  # at least; more, until they are the best nouns of this share of a category, or of all unsorted objects:
+)
+NAMED_SHARE = 0.8
 # CLIP finds these in any rendering, and they name nothing.
 VAGUE = {"object", "shape", "material", "model", "design", "furniture", "seating", "equipment", "item", "product"}
 
@@ -73,19 +85,38 @@ def choose_adjectives(clip: Clip, tags: dict[str, str | None], config: VocabConf
     return chosen | {word: "color" for word in named_colors() if word in tags or word in config.add}
 
 
-def find_nouns(clip: Clip, tags: dict[str, str | None], category: str, images: torch.Tensor) -> list[str]:
-    """The nouns among CLIP's tokens that best suit a category's name and its objects [N, D]."""
-    nouns = [word for word, tag in tags.items() if tag == "NN" and word not in named_colors() and word not in VAGUE]
-    texts = clip.texts([f"a photo of {caption([], noun)}" for noun in [category, *nouns]])
-    scores = images @ texts[1:].T + 0.15 * texts[1:] @ texts[0]
-    votes = torch.bincount(scores.topk(2).indices.flatten(), minlength=len(nouns))
-    best = votes.argsort(descending=True, stable=True)[:FOUND_NOUNS]
-    return [nouns[index] for index in best if votes[index] > 0]
+class Nouns:
+    """CLIP's nouns, with how much each is the name of a thing."""
+
+    def __init__(self, clip: Clip, tags: dict[str, str | None]) -> None:
+        self.clip = clip
+        unfit = {*named_colors(), *VAGUE}
+        self.words = [word for word, tag in tags.items() if tag == "NN" and word not in unfit]
+        self.texts = self._embed(self.words)
+        centred, *examples = (
+            F.normalize(texts - self.texts.mean(0)) for texts in (self.texts, *(self._embed(x.split()) for x in THINGS))
+        )
+        concrete, abstract = ((centred @ group.T).topk(3).values.mean(1) for group in examples)
+        self.concreteness = concrete - abstract
+
+    def find(self, category: str, images: torch.Tensor) -> list[str]:
+        """Those that best suit a category's name and its objects [N, D]."""
+        scores = images @ self.texts.T + 0.1 * self.concreteness
+        if category not in VAGUE:
+            scores += 0.15 * self.texts @ self._embed([category])[0]
+        first, second = (torch.bincount(top, minlength=len(self.words)) for top in scores.topk(2).indices.T)
+        order = (first * len(images) + second).argsort(descending=True, stable=True)
+        needed = int((first[order].cumsum(0) < len(images) * (1 if category in VAGUE else NAMED_SHARE)).sum()) + 1
+        return [self.words[index] for index in order[: max(needed, FOUND_NOUNS)] if first[index] + second[index]]
+
+    def _embed(self, nouns: list[str]) -> torch.Tensor:
+        return self.clip.texts([f"a photo of {caption([], noun)}" for noun in nouns])
 
 
 def build_vocabulary(clip: Clip, objects: pd.DataFrame, taxonomy: pd.DataFrame, config: VocabConfig) -> pd.DataFrame:
     """`word`, `kind` and, for nouns, `category`, given objects with their `embedding` and any nouns of the source."""
     tags = tagged_tokens(clip)
+    all_nouns = cache(lambda: Nouns(clip, tags))
     rows: list[tuple[str, str, str | None]] = [
         (word, kind, None) for word, kind in choose_adjectives(clip, tags, config).items() if word not in config.ban
     ]
@@ -93,7 +124,7 @@ def build_vocabulary(clip: Clip, objects: pd.DataFrame, taxonomy: pd.DataFrame, 
         name, seen = str(category), group.embedding[group.split == "train"]
         nouns = config.nouns.get(name, list(taxonomy.noun[taxonomy.category == name]) or None)
         if nouns is None and len(seen):
-            found = find_nouns(clip, tags, name, torch.tensor(np.stack(seen), device=clip.device))
+            found = all_nouns().find(name, torch.tensor(np.stack(seen), device=clip.device))
             nouns = found if name in VAGUE else [name, *found]
         nouns = [noun for noun in dict.fromkeys(nouns or []) if noun not in config.ban]
         rows += [(noun, "noun", name) for noun in nouns or [name]]

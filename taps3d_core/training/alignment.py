@@ -1,8 +1,9 @@
 """The paper's training (Sec. 3.4 to 3.6): CLIP losses on renderings, through the frozen generator, into the mappers."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from copy import deepcopy
 from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -14,6 +15,7 @@ from torch.nn import functional as F
 from taps3d_core.config import Config
 from taps3d_core.files import Arrays, Memo
 from taps3d_core.models.generator import Codes, Fields
+from taps3d_core.models.mappers import Mappers, Noise
 from taps3d_core.models.store import Model
 from taps3d_core.render.backgrounds import composite, premultiplied, random_backgrounds
 from taps3d_core.render.differentiable import render
@@ -21,6 +23,7 @@ from taps3d_core.render.views import stored_views
 from taps3d_core.text.clip import Clip
 from taps3d_core.training.checkpoints import resumable
 from taps3d_core.training.pairs import draw_captions
+from taps3d_core.training.team import Team
 
 
 class AlignConfig(Config):
@@ -35,44 +38,78 @@ class AlignConfig(Config):
     size: int = Field(ge=32, le=4096)
 
 
+class Batch(NamedTuple):
+    """A step's draws, a row an example."""
+
+    object_ids: list[str]
+    texts: Tensor  # the captions' embeddings [B, D]
+    noise: Noise
+    seeds: list[int]  # of each pair's view and background
+
+
 def clip_loss(fake: Tensor, text: Tensor) -> Tensor:
-    """Eq. 1, on unit-length embeddings [B, D]."""
-    return 1 - (fake * text).sum(1).mean()
+    """Eq. 1 for each pair [B], on unit-length embeddings [B, D]."""
+    return 1 - (fake * text).sum(1)
 
 
 def image_loss(fake: Tensor, real: Tensor) -> Tensor:
-    """Eq. 2, on unit-length embeddings [B, D]."""
-    return 1 - (fake * real).sum(1).mean()
+    """Eq. 2 for each pair [B], on unit-length embeddings [B, D]."""
+    return 1 - (fake * real).sum(1)
 
 
 def anchor_loss(codes: Codes, start: Codes) -> Tensor:
     """Not in the paper: unchecked, CLIP's gradient leads to codes whose shapes fall apart."""
-    return F.mse_loss(codes.geometry, start.geometry) + F.mse_loss(codes.texture, start.texture)
+    return (codes.geometry - start.geometry).square().mean(1) + (codes.texture - start.texture).square().mean(1)
 
 
 def render_batch(model: Model, codes: Codes, cameras: np.ndarray, size: int) -> Tensor:
     """Premultiplied RGBA [B, 4, size, size], one camera [B, 2] a shape."""
-    generator = model.generator
+    generator, fields = model.generator, model.generator(codes)
 
     def color(shape: Fields, points: Tensor) -> Tensor:
         return generator.color(shape, points[None])[0]
 
-    def picture(shape: Fields, camera: Sequence[float]) -> Tensor:
-        vertices, faces = generator.surface(shape, generator.inside(shape))
-        return render(vertices, faces, partial(color, shape), camera, size, not model.card.baked_light)
+    colors = [partial(color, shape) for shape in fields.unbind()]
+    return render(
+        generator.surfaces(fields, generator.inside(fields)), colors, cameras, size, not model.card.baked_light
+    )
 
-    return torch.stack([picture(*view) for view in zip(generator(codes).unbind(), cameras, strict=True)])
 
-
-def real_views(records: list[Arrays], size: int, rng: np.random.Generator) -> tuple[Tensor, np.ndarray]:
-    """A random view [B, 4, size, size] of each object, and its camera [B, 2]."""
-    chosen = [(record, int(rng.integers(len(record["cameras"])))) for record in records]
-    images = [resized(premultiplied(stored_views(record, [view])), size) for record, view in chosen]
-    return torch.cat(images), np.stack([record["cameras"][view] for record, view in chosen])
+def real_view(record: Arrays, size: int, rng: np.random.Generator) -> tuple[Tensor, np.ndarray]:
+    """A random view [1, 4, size, size] of an object, and its camera [2]."""
+    view = int(rng.integers(len(record["cameras"])))
+    return resized(premultiplied(stored_views(record, [view])), size), record["cameras"][view]
 
 
 def resized(images: Tensor, size: int) -> Tensor:
     return images if images.shape[-1] == size else F.interpolate(images, size, mode="bilinear", antialias=True)
+
+
+def pair_losses(
+    model: Model,
+    start: Mappers,
+    clip: Clip,
+    views: Mapping[str, Arrays],
+    config: AlignConfig,
+    lafite: bool,
+    batch: Batch,
+    rows: slice,
+) -> Tensor:
+    """Eq. 3, its three terms, and whether the shape is empty [rows, 5], given the mappers that training began with."""
+    rngs = [np.random.default_rng(seed) for seed in batch.seeds[rows]]
+    pictures, cameras = zip(
+        *(real_view(views[name], clip.size, rng) for name, rng in zip(batch.object_ids[rows], rngs, strict=True)),
+        strict=True,
+    )
+    real, noise = torch.cat(pictures).to(clip.device), Noise(*(z[rows] for z in batch.noise))
+    behind = torch.cat([random_backgrounds(1, clip.size, rng) for rng in rngs]).to(real) if config.backgrounds else 0
+    text = clip.images(composite(real)) if lafite else batch.texts[rows]
+    codes = model.mappers(noise, text)
+    images = resized(render_batch(model, codes, np.stack(cameras), config.size), clip.size)
+    fake, seen = clip.images(composite(images, behind)), clip.images(composite(real, behind))
+    terms = torch.stack([clip_loss(fake, text), image_loss(fake, seen), anchor_loss(codes, start(noise, text))], 1)
+    total = terms @ terms.new_tensor([config.clip_weight, config.image_weight, config.anchor])
+    return torch.column_stack([total, terms, images.detach()[:, 3].amax((1, 2)) == 0])
 
 
 def align(
@@ -94,27 +131,15 @@ def align(
     optimizer = torch.optim.Adam(
         [{"params": mapper.parameters(), "lr": rate} for mapper, rate in rates], betas=(0.0, 0.99)
     )
-    weights = {"clip": config.clip_weight, "image": config.image_weight, "anchor": config.anchor}
+    team = Team(list(mappers.parameters()), config.batch)
+    losses = partial(pair_losses, model, start, clip, views, config, lafite)
     curve: list[dict] = []
     for step in resumable(memo, "CLIP training", config.steps, mappers, optimizer, rng, curve):
-        rows = draw_captions(captions, config.batch, rng)
-        real, cameras = real_views([views[object_id] for object_id in rows.object_id], clip.size, rng)
-        behind = random_backgrounds(len(rows), clip.size, rng).to(clip.device) if config.backgrounds else 0
-        seen = clip.images(composite(real.to(clip.device), behind))
-        text = clip.images(composite(real)) if lafite else clip.texts(list(rows.caption))
-        noise = mappers.noise(rng.integers(2**62, size=len(rows)).tolist())
-        codes = mappers(noise, text)
-        images = resized(render_batch(model, codes, cameras, config.size), clip.size)
-        fake = clip.images(composite(images, behind))
-        losses = {
-            "clip": clip_loss(fake, text),
-            "image": image_loss(fake, seen),
-            "anchor": anchor_loss(codes, start(noise, text)),
-        }
-        optimizer.zero_grad()
-        torch.stack([weights[name] * loss for name, loss in losses.items()]).sum().backward()
+        rows, seeds = draw_captions(captions, config.batch, rng), rng.integers(2**62, size=config.batch).tolist()
+        batch = Batch(list(rows.object_id), clip.texts(list(rows.caption)), mappers.noise(seeds), seeds)
+        terms = team.backward(partial(losses, batch))
         if finite := torch.nn.utils.clip_grad_norm_(mappers.parameters(), 10).isfinite().item():
             optimizer.step()
-        counts = {"empty": int((images[:, 3].amax((1, 2)) == 0).sum()), "skipped": int(not finite)}
-        curve.append({"step": step} | {name: loss.item() for name, loss in losses.items()} | counts)
+        means = dict(zip(("clip", "image", "anchor"), terms[:, 1:4].mean(0).tolist(), strict=True))
+        curve.append({"step": step} | means | {"empty": int(terms[:, 4].sum()), "skipped": int(not finite)})
     return pd.DataFrame(curve, columns=["step", "clip", "image", "anchor", "empty", "skipped"])

@@ -2,12 +2,13 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 import pandas as pd
 import torch
 from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt, model_validator
-from torch import Tensor
+from torch import Tensor, nn
 from torch.nn import functional as F
 
 from taps3d_core.config import Config
@@ -23,6 +24,7 @@ from taps3d_core.models.store import Model, ModelCard
 from taps3d_core.training.optimization import Descent
 from taps3d_core.training.regions import MAX_CONTRAST, grain, painted
 from taps3d_core.training.targets import TRUNCATION
+from taps3d_core.training.team import Team
 from taps3d_core.training.warm_start import CodeCloud, Examples, fit_flows
 
 LOST_MATTER, STRAY_MATTER, SLOPE = 22, 10, 12
@@ -126,38 +128,41 @@ def draw_example(scan: Arrays, stretch: float, rng: np.random.Generator) -> tupl
     return queries, scan["sdf"][near], points, colors, texture_code(palette), amounts[: 3 if stretch else 0]
 
 
+def fit_losses(generator: Generator, codes: Tensor, batch: Sequence[Tensor], rows: slice) -> Tensor:
+    """The whole loss, that of shape and that of colour [rows, 3], for shapes, code noise and `draw_example`s."""
+    shapes, noise, queries, sdf, points, colors, texture, amounts = (column[rows] for column in batch)
+    with autocast(codes.device):
+        fields = generator(Codes(torch.cat([codes[shapes] + noise, amounts], 1), texture))
+    shape = sdf_loss(generator.sdf(fields, queries), sdf / TRUNCATION)
+    color = F.smooth_l1_loss(generator.color(fields, points), colors, reduction="none", beta=0.02).mean((1, 2))
+    return torch.stack([shape + 6 * color + 0.005 * codes[shapes].square().mean(1), shape, color], 1)
+
+
 def fit_generator(
     generator: Generator, scans: Sequence[Arrays], config: BackboneConfig, device: torch.device, memo: Memo
 ) -> tuple[Tensor, pd.DataFrame]:
     """Fit the generator, and return the shapes' codes and the curves. Any stretches take three further entries."""
     rng = np.random.default_rng(config.seed)
-    codes = initial_codes(scans, config.generator.geometry_dim - 3 * bool(config.stretch)).to(device).requires_grad_()
+    codes = nn.Parameter(initial_codes(scans, config.generator.geometry_dim - 3 * bool(config.stretch)).to(device))
     initialize(generator)
     hidden = [layer.weight for layer in generator.modules() if isinstance(layer, ModulatedConv)]
     descent = Descent(generator, hidden, (config.rate, config.rate / 5), config.steps, "backbone")
     descent.add(codes, 0.005)
-    errors = np.ones(len(scans))
+    errors, team = np.ones(len(scans)), Team([codes, *generator.parameters()], min(config.batch, len(scans)))
     curve: list[dict] = []
     for step in descent.run(memo, codes, rng, errors, curve):
         # Shapes that fit worst come up most: a slatted chair needs many more looks than a van.
-        shapes = rng.choice(
-            len(scans), min(config.batch, len(scans)), replace=False, p=errors**1.5 / (errors**1.5).sum()
-        )
+        shapes = rng.choice(len(scans), team.batch, replace=False, p=errors**1.5 / (errors**1.5).sum())
         examples = [draw_example(scans[shape], config.stretch, rng) for shape in shapes]
-        queries, sdf, points, colors, texture, amounts = (
-            torch.tensor(np.stack(column), dtype=torch.float32, device=device) for column in zip(*examples, strict=True)
-        )
-        own = codes[shapes]
-        with autocast(device):
-            fields = generator(Codes(torch.cat([own + config.code_noise * torch.randn_like(own), amounts], 1), texture))
-        shape_losses = sdf_loss(generator.sdf(fields, queries), sdf / TRUNCATION)
-        color_loss = F.smooth_l1_loss(generator.color(fields, points), colors, beta=0.02)
-        descent.step(shape_losses.mean() + 6 * color_loss + 0.005 * own.square().mean())
-        if finite := bool(shape_losses.isfinite().all() & color_loss.isfinite()):
-            errors[shapes] = 0.3 * errors[shapes] + 0.7 * shape_losses.detach().cpu().numpy()
-        curve.append(
-            {"step": step, "shape": shape_losses.mean().item(), "color": color_loss.item(), "skipped": not finite}
-        )
+        noise = rng.normal(0, config.code_noise, (team.batch, codes.shape[1]))
+        batch = [torch.tensor(shapes, device=device), torch.from_numpy(noise).to(codes)]
+        batch += [torch.from_numpy(np.stack(column)).to(codes) for column in zip(*examples, strict=True)]
+        terms = team.backward(partial(fit_losses, generator, codes, batch)).cpu()
+        descent.step(terms[:, 0].mean())
+        if finite := bool(terms.isfinite().all()):
+            errors[shapes] = 0.3 * errors[shapes] + 0.7 * terms[:, 1].numpy()
+        shape_loss, color_loss = terms[:, 1:].mean(0).tolist()
+        curve.append({"step": step, "shape": shape_loss, "color": color_loss, "skipped": not finite})
     return codes.detach(), pd.DataFrame(curve)
 
 

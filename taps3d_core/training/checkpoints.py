@@ -27,9 +27,11 @@ def resumable(memo: Memo, label: str, steps: int, *parts: Any) -> Iterator[int]:
             _restore(part, state)
         print(f"{label}: going on from step {done} of {steps}")
     saved_at = time.monotonic()
-    for step in trange(done, steps, desc=label, initial=done, total=steps, unit="step", mininterval=1):
+    for step in trange(
+        done, steps, desc=label, initial=done, total=steps, unit="step", mininterval=1, disable=not memo.writes
+    ):
         yield step
-        if path and (step + 1 == steps or time.monotonic() - saved_at > interval):
+        if path and memo.writes and (step + 1 == steps or time.monotonic() - saved_at > interval):
             torch.save((step + 1, [_state(part) for part in parts]), file := io.BytesIO())
             write_whole(path, file.getvalue())
             saved_at = time.monotonic()

@@ -2,13 +2,14 @@
 
 import math
 from collections.abc import Iterator, Sequence
+from pathlib import Path
 from typing import Any
 
 import pandas as pd
 import torch
 from torch import Tensor, nn
 
-from taps3d_core.files import Memo
+from taps3d_core.files import Memo, write_whole
 from taps3d_core.training.checkpoints import resumable
 
 PATIENCE = 10  # steps in a row without a finite loss
@@ -17,16 +18,23 @@ PATIENCE = 10  # steps in a row without a finite loss
 class Descent:
     """Muon on a network's hidden weights and Adam on the rest, with a short warm-up and a linear decay to zero.
 
-    Iterate over `run` for the step numbers, and call `step` with each one's loss.
+    Iterate over `run` for the step numbers, and call `step` with each one's loss. `rounds` is Muon's Newton-Schulz
+    steps, which can cost more than a small network's gradient.
     """
 
     def __init__(
-        self, network: nn.Module, hidden: Sequence[Tensor], rates: tuple[float, float], steps: int, label: str
+        self,
+        network: nn.Module,
+        hidden: Sequence[Tensor],
+        rates: tuple[float, float],
+        steps: int,
+        label: str,
+        rounds: int = 5,
     ) -> None:
         self._flat = {weight: weight.detach().flatten(1) for weight in hidden}  # views, as Muon takes only matrices
         rest = [weight for weight in network.parameters() if weight not in self._flat]
         self._muon = torch.optim.Muon(
-            self._flat.values(), rates[0], weight_decay=0, momentum=0.9, adjust_lr_fn="match_rms_adamw"
+            self._flat.values(), rates[0], weight_decay=0, momentum=0.9, ns_steps=rounds, adjust_lr_fn="match_rms_adamw"
         )
         self._adam = torch.optim.Adam(rest, rates[1], betas=(0.9, 0.99), fused=True)
         self._network, self._steps, self._label = network, steps, label
@@ -42,13 +50,15 @@ class Descent:
             print(f"{self._label}: skipped {skipped} steps whose loss was not finite")
 
     def step(self, loss: Tensor) -> None:
+        """Take a step on the loss's gradient, or on the weights' present one if the loss is detached."""
         done = len(self.losses)
         self.losses.append(loss.item())
         if not math.isfinite(self.losses[-1]):
             if done + 1 >= PATIENCE and not any(map(math.isfinite, self.losses[-PATIENCE:])):
                 raise ValueError(f"{self._label}: the loss stays {loss.item()}; lower the learning rate")
             return
-        loss.backward()
+        if loss.requires_grad:
+            loss.backward()
         for weight, view in self._flat.items():
             view.grad, weight.grad = None if weight.grad is None else weight.grad.flatten(1), None
         share = min((done + 1) / 30, 1, 1.5 * (1 - done / self._steps))
@@ -59,8 +69,9 @@ class Descent:
             optimizer.zero_grad()
 
 
-def smoothed(curve: pd.DataFrame, points: int = 100) -> pd.DataFrame:
-    """A training curve averaged down to about this many rows. Counts, which are booleans or integers, are summed."""
+def write_curve(curve: pd.DataFrame, path: Path, points: int = 100) -> None:
+    """Write a curve averaged down to about this many rows. Counts, which are booleans or integers, are summed."""
     counts = curve.drop(columns="step").select_dtypes(["bool", "integer"])
     groups = curve.groupby(curve.index // max(len(curve) // points, 1))
-    return groups.agg({name: "sum" if name in counts else "mean" for name in curve}).round(5)
+    rows = groups.agg({name: "sum" if name in counts else "mean" for name in curve}).round(5)
+    write_whole(path, rows.to_csv(index=False).encode())

@@ -24,7 +24,7 @@ class Pair:
     object_id: str
     palette: np.ndarray  # [2, 4]
     text: str
-    colorless: str  # the same description without its colours
+    colorless: str  # the same description without its colours and materials
 
 
 def trainable(captions: pd.DataFrame) -> pd.DataFrame:
@@ -115,6 +115,6 @@ def draw_pairs(
             words, text, suffix = [*colors, *others], wording(colors, others, noun, rng), " on legs" * two
         words = [word.replace("grey", "gray") for word in words]
         if not held_out(words, noun):
-            plain = [word for word in words if word not in named_colors()]
+            plain = [word for word in words if word not in named_colors() and word not in materials]
             pairs.append(Pair(row.object_id, palette, text, caption(plain, noun) + suffix))
     return pairs

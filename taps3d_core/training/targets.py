@@ -44,6 +44,12 @@ class Solid:
         return np.maximum(distance, grown)
 
 
+def palette_record(object_id: str, mesh: dict[str, np.ndarray]) -> dict[str, np.ndarray]:
+    """Only the `palette`, which is all that captions need of a scan."""
+    surface = scan(Mesh.from_arrays(mesh), SCAN_POINTS, rng_for(object_id), SCAN_SIZE)
+    return {"palette": palette(surface.colors, regions(surface))}
+
+
 def scan_record(object_id: str, mesh: dict[str, np.ndarray], config: ScanConfig) -> dict[str, np.ndarray]:
     """An object's targets, in random order.
 

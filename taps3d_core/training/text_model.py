@@ -91,6 +91,28 @@ def pictured_examples(
     return Examples(torch.arange(len(images), device=clip.device), images.new_tensor(textures), images, images)
 
 
+def warm_examples(
+    backbone: Model,
+    shapes: pd.DataFrame,
+    captions: pd.DataFrame,
+    vocabulary: pd.DataFrame,
+    scans: Mapping[str, Arrays],
+    views: Mapping[str, Arrays],
+    clip: Clip,
+    config: TrainConfig,
+    rng: np.random.Generator,
+    memo: Memo,
+) -> tuple[CodeCloud, Examples]:
+    if config.own_samples:
+        return sampled_examples(backbone, clip, captions, (config.own_samples, config.pairs), config.blend, rng, memo)
+    cloud = CodeCloud(shapes, config.blend, clip.device)
+    if config.conditioning == "image":
+        return cloud, pictured_examples(shapes, scans, views, clip)
+    materials = set(vocabulary.word[vocabulary.kind == "material"])
+    pairs = draw_pairs(captions, materials, scans, config.pairs, config.repaint, rng)
+    return cloud, known_examples(pairs, shapes, clip, memo)
+
+
 def train_model(
     backbone: Model,
     shapes: pd.DataFrame,
@@ -114,19 +136,8 @@ def train_model(
 
     known, losses, lafite = None, [], config.conditioning == "image"
     if config.warm_steps:
-        if config.own_samples:
-            counts = config.own_samples, config.pairs
-            cloud, examples = sampled_examples(backbone, clip, captions, counts, config.blend, rng, memo)
-        elif lafite:
-            cloud, examples = (
-                CodeCloud(shapes, config.blend, clip.device),
-                pictured_examples(shapes, scans, views, clip),
-            )
-        else:
-            materials = set(vocabulary.word[vocabulary.kind == "material"])
-            pairs = draw_pairs(captions, materials, scans, config.pairs, config.repaint, rng)
-            cloud, examples = CodeCloud(shapes, config.blend, clip.device), known_examples(pairs, shapes, clip, memo)
-            known = examples.texts
+        cloud, examples = warm_examples(backbone, shapes, captions, vocabulary, scans, views, clip, config, rng, memo)
+        known = None if config.own_samples or lafite else examples.texts
         flows = model.mappers if flow else Mappers(model.card.generator, text_dim, config.flow).to(clip.device)
         losses = fit_flows(flows, cloud, examples, config.warm_steps, config.color_penalty, memo)
         if not flow:

@@ -16,6 +16,7 @@ from taps3d_core.models.mappers import Mappers, Noise
 from taps3d_core.training.optimization import Descent
 
 BATCH, NEIGHBOURS = 256, 6
+CODES = 4  # geometry codes a text, which cost less than as many texts
 NO_TEXT = 0.1  # share of steps without the text, which guidance needs
 
 
@@ -52,7 +53,7 @@ class Examples:
 def flow_loss(flow: FlowMapper, codes: Tensor, condition: Tensor, context: Tensor) -> Tensor:
     """Rectified flow: from a point on the straight line between noise and a code, guess the code."""
     end = flow.code_scale(codes)
-    start, time = torch.randn_like(end), torch.rand_like(end[:, :1])
+    start, time = torch.randn_like(end), torch.rand_like(end[:, :1]) ** 0.8
     condition = condition * (torch.rand_like(time) > NO_TEXT)
     guess = flow.guess(start.lerp(end, time), time, condition, context)
     return ((guess - end) / (1 - time).clamp(min=0.25)).square().mean()
@@ -73,18 +74,18 @@ def fit_flows(
         for weight in mappers.parameters()
         if weight.ndim == 2 and len(weight.T) >= len(weight) == geometry.config.width
     ]
-    label = "warm start" if mappers.text_dim else "prior"
-    descent, device = Descent(mappers, hidden, (0.01, 0.008), steps, label), examples.texts.device
+    label, batch, copies = ("warm start", 2 * BATCH, CODES) if mappers.text_dim else ("prior", BATCH, 1)
+    descent, device = Descent(mappers, hidden, (0.01, 0.008), steps, label, 3), examples.texts.device
     for _ in descent.run(memo):
-        rows = torch.randint(len(examples.texts), [BATCH], device=device)
-        shape, text = cloud.draw(examples.shapes[rows]), examples.texts[rows]
+        rows = torch.randint(len(examples.texts), [batch], device=device)
+        shape, text = cloud.draw(examples.shapes[rows].repeat(copies)), examples.texts[rows]
         with autocast(device):
-            condition = geometry.condition(text)
-            loss = flow_loss(geometry, shape, condition, shape)
-            loss = loss + flow_loss(texture, examples.textures[rows], texture.condition(text), shape)
-            # Colour words should not reach the shape, so that a seed keeps its shape when they change.
-            plain = geometry.condition(examples.colorless[rows])
+            # Colour words should not reach the shape, so that a seed keeps its shape when they change. So the flow
+            # learns from the colourless text, and the whole text learns only to stand for that.
+            condition, plain = geometry.condition(text), geometry.condition(examples.colorless[rows])
+            loss = flow_loss(geometry, shape, (plain if color_penalty else condition).repeat(copies, 1), shape)
             loss = loss + color_penalty * F.mse_loss(condition.float(), plain.float())
+            loss = loss + flow_loss(texture, examples.textures[rows], texture.condition(text), shape[:batch])
         descent.step(loss)
     return descent.losses
 

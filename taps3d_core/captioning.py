@@ -1,0 +1,69 @@
+"""Captions for a folder of meshes in one go, with no project and no training."""
+
+from functools import partial
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import pandas as pd
+
+from taps3d_core.config import validated
+from taps3d_core.files import NO_MEMO, check_free, replacing
+from taps3d_core.parallel import map_shards
+from taps3d_core.project import default_params, overlay, plain
+from taps3d_core.render.dataset import RenderConfig, render_record
+from taps3d_core.sources.collection import prepare
+from taps3d_core.sources.listing import PrepareConfig
+from taps3d_core.tables import write_table
+from taps3d_core.text.captions import CaptionConfig, rerank
+from taps3d_core.text.clip_files import ClipConfig
+from taps3d_core.text.embedding import EmbedConfig, embed_objects, shared_clip
+from taps3d_core.text.retrieval import RetrieveConfig, retrieve_words
+from taps3d_core.text.vocabulary import VocabConfig, build_vocabulary
+from taps3d_core.training.targets import palette_record
+
+# Such a folder holds things of any kind, so no noun is owed a share, and like outlines need not be like things.
+ANY_THINGS = {"vocab": {"nouns": {}}, "retrieve": {"neighbors": 0.0, "balance": 0.0}}
+FORMATS = (".parquet", ".csv", ".jsonl")
+
+
+def caption_meshes(
+    path: str | Path, per_object: int = 20, views: int = 6, up: str = "+y", front: str | None = None
+) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """The caption table of any source, with each object's `source` in place of a split, and the problems table."""
+    params = plain(default_params())
+    overlay(params, ANY_THINGS)
+    pose = {"source": str(path), "up": up, "front": front or ("-y" if up.endswith("z") else "+z")}
+    counts = {"render": {"views": views}, "embed": {"views": views}, "caption": {"per_object": per_object}}
+    overlay(params, {"prepare": pose} | counts)
+    clip, caption = validated(ClipConfig, params["clip"]), validated(CaptionConfig, params["caption"])
+    render = partial(render_record, config=validated(RenderConfig, params["render"]))
+    with TemporaryDirectory() as scratch:
+        meshes, pictures = Path(scratch, "meshes"), Path(scratch, "views")
+        collection = prepare(validated(PrepareConfig, params["prepare"]), meshes)
+        map_shards(render, meshes, pictures, NO_MEMO, "render")
+        palettes = map_shards(palette_record, meshes, None, NO_MEMO, "colours")
+        embeddings = embed_objects(clip, pictures, validated(EmbedConfig, params["embed"]), NO_MEMO)
+    objects = collection.objects.merge(embeddings).assign(split="train")  # nothing is held out from the statistics
+    objects["palette"] = [palettes[name]["palette"] for name in objects.object_id]
+    model = shared_clip(clip)
+    vocabulary = build_vocabulary(model, objects, collection.nouns, validated(VocabConfig, params["vocab"]))
+    words = retrieve_words(model, objects, vocabulary, validated(RetrieveConfig, params["retrieve"]))
+    table = rerank(model, objects, words, caption).drop(columns="split")
+    return table.merge(objects[["object_id", "source"]]), collection.problems
+
+
+def check_table(path: Path, overwrite: bool) -> None:
+    if path.suffix.lower() not in FORMATS:
+        raise ValueError(f"cannot write {path}: the name must end in {', '.join(FORMATS[:-1])} or {FORMATS[-1]}")
+    check_free([path], overwrite)
+
+
+def write_captions(table: pd.DataFrame, path: Path) -> None:
+    """In a CSV file, `adjectives` are joined by semicolons."""
+    if path.suffix.lower() == ".parquet":
+        return write_table(table, path)
+    with replacing(path) as partial:
+        if path.suffix.lower() == ".jsonl":
+            table.to_json(partial, orient="records", lines=True, force_ascii=False)
+        else:  # spreadsheets read UTF-8 only after its mark
+            table.assign(adjectives=table.adjectives.str.join(";")).to_csv(partial, index=False, encoding="utf-8-sig")

@@ -1,0 +1,69 @@
+"""What is joined to what in a triangle mesh."""
+
+import numpy as np
+from numba import njit
+
+
+@njit(cache=True, nogil=True)
+def components(groups: np.ndarray, count: int) -> np.ndarray:
+    """Number `count` items by the set that `groups` [N, K] of linked items join them into, in order of appearance."""
+    parent = np.arange(count).astype(np.int32)
+    for n in range(len(groups)):
+        for k in range(1, groups.shape[1]):
+            a, b = groups[n, 0], groups[n, k]
+            while parent[a] != parent[b]:  # Rem's union: both climb, and a parent always precedes its child
+                if parent[a] < parent[b]:
+                    a, b = b, a
+                above = parent[a]
+                parent[a] = parent[b]
+                a = above
+    found = 0
+    for item in range(count):
+        root = parent[item] == item
+        parent[item] = found if root else parent[parent[item]]
+        found += root
+    return parent
+
+
+@njit(cache=True, nogil=True)
+def corners_by_vertex(faces: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
+    """Corners [3 F], numbered as in `faces.ravel()` and sorted by vertex, and where each vertex's begin [count + 1]."""
+    vertices, starts = faces.ravel(), np.zeros(count + 2, np.int32)
+    for vertex in vertices:
+        starts[vertex + 2] += 1
+    starts, order = np.cumsum(starts), np.empty(len(vertices), np.int32)
+    for corner, vertex in enumerate(vertices):
+        order[starts[vertex + 1]] = corner
+        starts[vertex + 1] += 1
+    return order, starts[:-1]
+
+
+@njit(cache=True, nogil=True)
+def face_neighbours(faces: np.ndarray, count: int) -> np.ndarray:
+    """The pairs of faces [E, 2] that run one edge in opposite directions, given the number of vertices."""
+    order, starts = corners_by_vertex(faces, count)
+    pairs, found = np.empty((faces.size, 2), np.int32), 0
+    ending = np.full(count, -1, np.int32)  # at the vertex in hand: the face whose edge arrives from each other one
+    for vertex in range(count):
+        for n in range(starts[vertex], starts[vertex + 1]):
+            ending[faces[order[n] // 3, (order[n] + 2) % 3]] = n
+        for n in range(starts[vertex], starts[vertex + 1]):
+            following = faces[order[n] // 3, (order[n] + 1) % 3]
+            if following > vertex and ending[following] >= starts[vertex]:
+                pairs[found, 0], pairs[found, 1] = order[n] // 3, order[ending[following]] // 3
+                found += 1
+    return pairs[:found]
+
+
+@njit(cache=True, nogil=True)
+def first_alike(faces: np.ndarray, uv: np.ndarray, count: int) -> np.ndarray:
+    """For each corner [3 F], the first with the same vertex and the same `uv` [3 F, 2]."""
+    order, starts = corners_by_vertex(faces, count)
+    first = np.empty(faces.size, np.int32)
+    for vertex in range(count):
+        for n in range(starts[vertex], starts[vertex + 1]):
+            other = starts[vertex]
+            while other < n and (uv[order[other], 0] != uv[order[n], 0] or uv[order[other], 1] != uv[order[n], 1]):
+                other += 1
+            first[order[n]] = order[other]
+    return first

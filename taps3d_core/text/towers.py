@@ -1,0 +1,86 @@
+"""CLIP's two transformers, frozen, as functions of open_clip's weights.
+
+They give open_clip's results with less work: the last block computes only the tokens that are read out.
+"""
+
+from collections.abc import Mapping
+from typing import Any
+
+import torch
+from torch import Tensor
+from torch.nn import functional as F
+
+QUICK = 1.702  # QuickGELU is silu(QUICK * x) / QUICK
+
+
+class _OneDnnLinear(torch.autograd.Function):
+    """A frozen layer. torch gives float32 products to MKL, which on AMD processors runs at half of oneDNN's speed."""
+
+    @staticmethod
+    def forward(ctx: Any, x: Tensor, weight: Tensor, bias: Tensor | None) -> Tensor:
+        ctx.weight = weight
+        return torch.ops.mkldnn._linear_pointwise(x.contiguous(), weight, bias, "none", [], "")
+
+    @staticmethod
+    def backward(ctx: Any, grad: Tensor) -> tuple[Tensor, None, None]:
+        return _OneDnnLinear.apply(grad, ctx.weight.T, None), None, None
+
+
+def linear(x: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
+    large = x.numel() >= 32 * x.shape[-1]
+    if large and x.is_cpu and x.dtype == torch.float32 and torch.backends.mkldnn.is_available():
+        return _OneDnnLinear.apply(x, weight, bias)
+    return F.linear(x, weight, bias)
+
+
+def attention(query: Tensor, key: Tensor, value: Tensor, mask: Tensor | None) -> Tensor:
+    """torch's fused kernel takes twice as long as these three steps on a CPU in bfloat16."""
+    if not (query.is_cpu and query.dtype == torch.bfloat16):
+        return F.scaled_dot_product_attention(query, key, value, mask)
+    scores = (query * query.shape[-1] ** -0.5) @ key.mT
+    return (scores if mask is None else scores.add_(mask)).softmax(-1) @ value
+
+
+class Tower:
+    def __init__(self, weights: Mapping[str, Tensor], heads: int, quick_gelu: bool) -> None:
+        self.weights, self.heads, self.quick_gelu = weights, heads, quick_gelu
+        self.depth = sum(name.endswith("ln_1.weight") for name in weights)
+
+    def texts(self, tokens: Tensor, visible: Tensor, ends: Tensor) -> Tensor:
+        """Embeddings [N, D] at the `ends` [N] among tokens [T], where each attends to those `visible` [T, T] to it."""
+        x = self.weights["token_embedding.weight"][tokens] + self.weights["positional_embedding"][visible.sum(1) - 1]
+        x = self._norm("ln_final", self._blocks(x[None], ends, torch.where(visible, 0, -torch.inf).to(x))[0])
+        return linear(x.float(), self.weights["text_projection"].float().T)
+
+    def images(self, pixels: Tensor) -> Tensor:
+        """Embeddings [B, D] of normalised pictures [B, 3, H, W]."""
+        kernel = self.weights["conv1.weight"]
+        patch, side = kernel.shape[2], pixels.shape[2] // kernel.shape[2]
+        patches = pixels[..., : side * patch, : side * patch].reshape(-1, 3, side, patch, side, patch)
+        x = linear(patches.permute(0, 2, 4, 1, 3, 5).reshape(len(pixels), side**2, -1), kernel.flatten(1))
+        x = torch.cat([self.weights["class_embedding"].expand(len(x), 1, -1), x], 1)
+        x = self._blocks(self._norm("ln_pre", x + self.weights["positional_embedding"]), slice(1), None)
+        return self._norm("ln_post", x[:, 0]) @ self.weights["proj"]
+
+    def _blocks(self, x: Tensor, read: Tensor | slice, mask: Tensor | None) -> Tensor:
+        """[B, T, width] to the tokens that are `read`."""
+        for block in range(self.depth):
+            name, kept = f"transformer.resblocks.{block}.", read if block == self.depth - 1 else slice(None)
+            mixed = self._linear(name + "attn.in_proj_", self._norm(name + "ln_1", x))
+            query, key, value = (part.transpose(1, 2) for part in mixed.unflatten(2, (3, self.heads, -1)).unbind(2))
+            mixed = attention(query[:, :, kept], key, value, None if mask is None else mask[kept])
+            x = x[:, kept] + self._linear(name + "attn.out_proj.", mixed.transpose(1, 2).flatten(2))
+            hidden = self._linear(name + "mlp.c_fc.", self._norm(name + "ln_2", x))
+            if self.quick_gelu:
+                hidden = F.silu(QUICK * hidden, inplace=not hidden.requires_grad)
+                x = x.add(linear(hidden, self.weights[name + "mlp.c_proj.weight"]), alpha=1 / QUICK)
+                x = x.add_(self.weights[name + "mlp.c_proj.bias"])
+            else:
+                x = x + self._linear(name + "mlp.c_proj.", F.gelu(hidden))
+        return x
+
+    def _linear(self, name: str, x: Tensor) -> Tensor:
+        return linear(x, self.weights[name + "weight"], self.weights[name + "bias"])
+
+    def _norm(self, name: str, x: Tensor) -> Tensor:
+        return F.layer_norm(x, x.shape[-1:], self.weights[name + ".weight"], self.weights[name + ".bias"])
