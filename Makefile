@@ -3,7 +3,7 @@ BIN := $(CURDIR)/.venv/bin
 # DVC runs each stage with the first `python` on the path.
 export PATH := $(BIN):$(PATH)
 
-.PHONY: run ablations install test lint
+.PHONY: run ablations install test lint bench gpu
 
 run: install
 	"$(BIN)/dvc" repro
@@ -20,6 +20,18 @@ lint: install
 	"$(BIN)/ruff" check .
 	"$(BIN)/ruff" format --check .
 	"$(BIN)/mypy"
+
+bench: run .venv/peers
+	TAPS3D_DEVICE=cpu "$(BIN)/python" -m benchmarks
+
+gpu: .venv/peers
+	"$(BIN)/python" -c "import sys, torch; torch.cuda.is_available() or sys.exit('error: torch finds no GPU')"
+	"$(BIN)/pytest" -k cuda
+	"$(BIN)/python" -m benchmarks gpu
+
+.venv/peers: .venv/installed
+	"$(BIN)/pip" install --constraint constraints.txt --editable ".[bench]"
+	touch $@
 
 .venv/installed: pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv

@@ -14,7 +14,7 @@ from taps3d_core.inference import Shape, TextTo3D
 from taps3d_core.text.phrases import caption
 
 VARIATIONS, VARIATION_SCALE = 5, 0.36
-CAMERA = np.array([1.25, 0.55, -0.9])
+CAMERA = np.array([2.0, 1.0, -2.2])
 RIGHT = np.cross([0, 1, 0], CAMERA) / np.hypot(CAMERA[0], CAMERA[2])  # as the camera first sees it
 
 
@@ -85,13 +85,18 @@ class Page:
         self.status.content = f'<p style="margin: .5em .8em; font-size: .85em; color: {color}">{html.escape(text)}</p>'
 
 
+class LocalServer(viser.ViserServer):
+    def request_share_url(self, verbose: bool = True) -> None:
+        """A page can ask viser for a public tunnel even with its button hidden."""
+
+
 def serve(model: TextTo3D, port: int = 8080, force: bool = False) -> viser.ViserServer:
     """Start the page on loopback, at the first free port from `port`."""
-    server = viser.ViserServer("127.0.0.1", port, label="taps3d", verbose=False)
+    server = LocalServer("127.0.0.1", port, label="taps3d", verbose=False)
     server.gui.configure_theme(show_logo=False, show_share_button=False, control_layout="fixed", control_width="large")
     server.scene.set_up_direction("+y")
     server.initial_camera.position, server.initial_camera.look_at = tuple(CAMERA), (0, -0.08, 0)
-    server.initial_camera.fov = np.radians(55)
+    server.initial_camera.fov = np.radians(28)
 
     @server.on_client_connect
     def _(client: viser.ClientHandle) -> None:

@@ -39,7 +39,7 @@ batch = Batch(names, loaded.clip.texts(["a red car", "a table", "a blue chair"])
 
 def gradient(weights, losses):
     if "WORLD_SIZE" in os.environ or sys.argv[2:] == ["threads"]:
-        terms = Team(weights, COUNT).backward(losses)
+        terms = Team(weights, COUNT, halves=True).backward(losses)
     else:
         (terms := losses(slice(None)))[:, 0].mean().backward()
     return terms.detach(), torch.cat([weight.grad.flatten() for weight in weights])

@@ -41,11 +41,11 @@ def test_the_page_generates_and_downloads_with_no_network(project, address, tmp_
         page.goto(address)
         expect(page.get_by_text("Seed 0:")).to_be_visible()
 
-        page.get_by_label("Prompt", exact=True).fill("a <b>cat</b>")
+        page.get_by_role("textbox").first.fill("a <b>cat</b>")
         page.get_by_role("button", name="Generate").click()
         expect(page.get_by_text("'a <b>cat</b>' does not read as")).to_be_visible()
 
-        page.get_by_label("Prompt", exact=True).fill("a blue car")
+        page.get_by_role("textbox").first.fill("a blue car")
         page.get_by_label("Shape seed").fill("3")
         expect(page.get_by_text("Seed 3:")).to_be_visible()
         with page.expect_download() as download:

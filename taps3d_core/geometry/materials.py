@@ -1,4 +1,4 @@
-"""Colour spaces, and the files that mesh files name."""
+"""Colour spaces, PNG, and the files that mesh files name."""
 
 import unicodedata
 from functools import cached_property

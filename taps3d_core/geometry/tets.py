@@ -70,10 +70,25 @@ def batched_crossings(tets: Tensor, inside: Tensor) -> list[Crossings]:
     return [Crossings(edges[e[n] : e[n + 1]], (faces[f[n] : f[n + 1]] - e[n]).int()) for n in range(batch)]
 
 
+def distinct(indices: Tensor, count: int) -> tuple[Tensor, Tensor]:
+    """The indices [N], all below `count`, without repeats, and where each is among those.
+
+    A GPU keeps the repeats, which cost it less than telling the host how many are left.
+    """
+    if not indices.is_cpu:
+        return indices, torch.arange(len(indices), device=indices.device)
+    places = np.zeros(count, np.int64)
+    places[indices.numpy()] = 1
+    used = np.flatnonzero(places)
+    places[used] = np.arange(len(used))
+    return torch.from_numpy(used), torch.from_numpy(places[indices.numpy()])
+
+
 def surface_vertices(ends: Tensor, sdf: Tensor) -> Tensor:
     """The zero of the distance along each edge [E, 3], from its ends [E, 2, 3] and their distances [E, 2]."""
-    a, b = sdf[:, :1], sdf[:, 1:]
-    return (a * ends[:, 1] - b * ends[:, 0]) / (a - b).clamp(min=torch.finfo(sdf.dtype).tiny)
+    a, b = sdf.unbind(1)
+    share = a / (a - b).clamp(min=torch.finfo(sdf.dtype).tiny)
+    return torch.lerp(*ends.to(sdf.dtype).unbind(1), share[:, None])
 
 
 def _cell_tets() -> np.ndarray:

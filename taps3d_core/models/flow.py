@@ -82,11 +82,14 @@ class FlowMapper(nn.Module):
 
     def forward(self, noise: Tensor, text: Tensor, context: Tensor) -> Tensor:
         condition = self.condition(text)
-        x = self._run(noise, 0, condition, context)
+        restarts, first = 0 if self.context_dim else self.config.restarts, round(RESTART * self.config.steps)
         # Noise that falls between two kinds of shape ends in the gap. Shaken and run again, it settles on one side.
-        for restart in range(self.config.restarts if not self.context_dim else 0):
-            first = round(RESTART * self.config.steps)
-            x = self._run(noise.roll(restart + 1, 1).lerp(x, first / self.config.steps), first, condition, context)
+        # A restart forgets most of what came before, so only the last run takes a gradient.
+        x = noise
+        for run in range(restarts + 1):
+            with torch.set_grad_enabled(torch.is_grad_enabled() and run == restarts):
+                start = noise.roll(run, 1).lerp(x, first / self.config.steps) if run else noise
+                x = self._run(start, first if run else 0, condition, context)
         return x * self.code_scale.scale + self.code_scale.mean
 
     def _run(self, x: Tensor, first: int, condition: Tensor, context: Tensor) -> Tensor:

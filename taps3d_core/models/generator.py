@@ -9,7 +9,7 @@ from torch import Tensor, nn
 from torch.nn import functional as F
 
 from taps3d_core.config import Config
-from taps3d_core.geometry.tets import Surface, crossings, lattice, surface_vertices
+from taps3d_core.geometry.tets import Surface, crossings, distinct, lattice, surface_vertices
 from taps3d_core.models.layers import GAIN, SLOPE, ModulatedConv, ModulatedDense, Projection, upsample
 from taps3d_core.models.on_lattice import on_lattice
 from taps3d_core.models.triplane import lookup
@@ -161,11 +161,12 @@ class Generator(nn.Module):
         """The closed mesh around each row of `inside`, with differentiable vertices. It is empty if the row is."""
         grid, surfaces = lattice(self.config.lattice, inside.device), []
         for shape, cut in zip(fields.unbind(), crossings(grid.tets, inside & ~grid.border), strict=True):
-            # Only the ends of crossed edges are evaluated again, with gradients.
-            points = grid.vertices.index_select(0, cut.edges.flatten())[None] * self.config.cube
-            sdf = self.sdf(shape, points).view(-1, 2).abs() + 1e-6
-            ends = self.deformed(shape, points).view(-1, 2, 3)
-            surfaces.append(Surface(surface_vertices(ends, torch.stack([sdf[:, 0], -sdf[:, 1]], 1)), cut.faces))
+            # Only the ends of crossed edges are evaluated again, with gradients, and each of them once.
+            used, ends = distinct(cut.edges.flatten(), len(grid.vertices))
+            points = grid.vertices.index_select(0, used)[None] * self.config.cube
+            sdf = (self.sdf(shape, points)[0].abs() + 1e-6).gather(0, ends).view(-1, 2)
+            places = self.deformed(shape, points)[0].index_select(0, ends).view(-1, 2, 3)
+            surfaces.append(Surface(surface_vertices(places, torch.stack([sdf[:, 0], -sdf[:, 1]], 1)), cut.faces))
         return surfaces
 
     def _decode(self, planes: Tensor, points: Tensor, first: Affine, last: Affine) -> Tensor:

@@ -46,25 +46,25 @@ def waves(channels: int, size: int) -> Tensor:
     return 0.5 * torch.sin(texels @ frequency + 2 * math.pi * torch.rand(channels))[None]
 
 
-class _Spread(torch.autograd.Function):
-    """Expands [B, C, 1, 1] or [1, C, H, W] to a size. A CPU sums the gradient ten times faster as a product."""
+class _ScaleShift(torch.autograd.Function):
+    """x [B, N, C] times a scale [B, 1, C], plus any shift [1, N, C]. A CPU sums the gradients faster as products."""
 
     @staticmethod
-    def forward(ctx: Any, values: Tensor, size: torch.Size) -> Tensor:
-        ctx.by_channel = values.shape[2] == 1
-        return values.expand(size)
+    def forward(ctx: Any, x: Tensor, scale: Tensor, shift: Tensor | None) -> Tensor:
+        ctx.save_for_backward(x, scale)
+        return x * scale if shift is None else torch.addcmul(shift, x, scale)
 
     @staticmethod
-    def backward(ctx: Any, grad: Tensor) -> tuple[Tensor, None]:
-        batch, channels, height, width = grad.shape
-        texels = grad.permute(0, 2, 3, 1).reshape(batch, -1, channels)
-        if ctx.by_channel:
-            return (grad.new_ones(batch, 1, height * width) @ texels).view(batch, channels, 1, 1), None
-        return (grad.new_ones(1, batch) @ texels.flatten(1)).view(1, height, width, channels).permute(0, 3, 1, 2), None
+    def backward(ctx: Any, grad: Tensor) -> tuple[Tensor, Tensor, Tensor | None]:
+        (x, scale), (batch, texels, _), grad = ctx.saved_tensors, grad.shape, grad.contiguous()
+        of_shift = (grad.new_ones(1, batch) @ grad.flatten(1)).view(1, texels, -1) if ctx.needs_input_grad[2] else None
+        return grad * scale, grad.new_ones(batch, 1, texels) @ (grad * x), of_shift
 
 
-def _spread(values: Tensor, like: Tensor) -> Tensor:
-    return _Spread.apply(values.to(like.dtype), like.shape)
+def scale_shift(x: Tensor, scale: Tensor, shift: Tensor | None = None) -> Tensor:
+    """Images [B, C, H, W] times a scale [B, C], plus any shift [1, H, W, C]."""
+    terms = scale.to(x.dtype)[:, None], None if shift is None else shift.to(x.dtype).flatten(1, 2)
+    return _ScaleShift.apply(x.permute(0, 2, 3, 1).flatten(1, 2), *terms).unflatten(1, x.shape[2:]).permute(0, 3, 1, 2)
 
 
 class Dense(nn.Module):
@@ -143,14 +143,13 @@ class ModulatedConv(Modulated):
 
     def forward(self, x: Tensor, w: Tensor) -> Tensor:
         style = self.style(w)
-        x = x * _spread(style[:, :, None, None], x)  # scaling the input lets the batch share one weight
+        x = scale_shift(x, style)  # scaling the input lets the batch share one weight
         if self.up:
             x = F.conv_transpose2d(x, self.weight.transpose(0, 1), stride=2)
             x = F.conv2d(x, _blur_kernel(x), padding=1, groups=x.shape[1])
         else:
             x = F.conv2d(x, self.weight, padding=1)
-        shift = (self.noise_strength * self.noise_const[None, :, :, None] + self.bias).permute(0, 3, 1, 2)
+        shift = self.noise_strength * self.noise_const[None, :, :, None] + self.bias
         if self.position is not None:
-            shift = shift + self.position.permute(0, 3, 1, 2)
-        x = torch.addcmul(_spread(GAIN * shift, x), x, _spread(GAIN * self.demodulation(style)[:, :, None, None], x))
-        return clamped(F.leaky_relu_(x, SLOPE))
+            shift = shift + self.position
+        return clamped(F.leaky_relu(scale_shift(x, GAIN * self.demodulation(style), GAIN * shift), SLOPE))

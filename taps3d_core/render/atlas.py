@@ -37,7 +37,7 @@ def unwrap(vertices: np.ndarray, faces: np.ndarray, size: int) -> Atlas:
         hidden = (np.abs(points[texels[at], charts.axis] - height) > 6 / scale) & (shown[0][texels[at]] != everyone)
         if not hidden.any():
             break
-        upper = np.zeros(len(faces), bool)
+        upper = np.zeros(len(faces), np.int32)
         for tangled in np.unique(charts.of[hidden]):
             members = charts.of == tangled
             upper |= members & (height > (height[members].min() + height[members].max()) / 2)

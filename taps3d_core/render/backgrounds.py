@@ -2,8 +2,8 @@
 
 import numpy as np
 import torch
+from scipy.ndimage import gaussian_filter
 from torch import Tensor
-from torchvision.transforms.functional import gaussian_blur
 
 STUDIO = 0.8  # the plain gray behind views that are captioned or scored, which suits white objects and black
 
@@ -47,5 +47,6 @@ def checkerboard(size: int, rng: np.random.Generator) -> np.ndarray:
 def random_backgrounds(count: int, size: int, rng: np.random.Generator) -> Tensor:
     """[count, 3, size, size] in 0..1: the three kinds with equal odds, each blurred by a random amount."""
     kinds = (fourier_texture, gaussian_noise, checkerboard)
-    drawn = (torch.tensor(kinds[kind](size, rng), dtype=torch.float32) for kind in rng.integers(len(kinds), size=count))
-    return torch.stack([gaussian_blur(image, [9, 9], rng.uniform(0.1, 4)) for image in drawn])
+    drawn = [kinds[kind](size, rng) for kind in rng.integers(len(kinds), size=count)]
+    blurred = [gaussian_filter(image, rng.uniform(0.1, 4), radius=4, axes=(1, 2)) for image in drawn]
+    return torch.tensor(np.stack(blurred), dtype=torch.float32)

@@ -21,7 +21,7 @@ SCRIPT = Path(__file__).with_name("blender_script.py")
 def blender_command(script: Path) -> list[str]:
     """How to run a script that names Blender among its own dependencies, which uv installs on first use."""
     if find_spec("uv") is None:
-        raise ValueError("rendering with Blender needs the extra: pip install 'taps3d[blender]'")
+        raise ValueError("rendering with Blender needs uv: install taps3d with its `blender` extra")
     return [sys.executable, "-m", "uv", "run", "--quiet", "--script", str(script)]
 
 

@@ -13,7 +13,8 @@ from taps3d_core.geometry.topology import components, face_neighbours
 
 PADDING = 2  # texels around each chart
 LEAST_FILL = 0.75  # a chart that fills less of its box is cut in two,
-LEAST_WASTE = 0.002  # unless the empty part is less than this share of all the charts' area
+LEAST_WASTE = 0.002  # unless the empty part is less than this share of all the charts' area,
+LEAST_FACES = 30  # or it has so few faces that its halves would be ragged
 ROUNDS = 7
 
 
@@ -30,18 +31,22 @@ class Charts:
         direction, self.flat, self.centres, self.areas = _project(vertices, faces, areas, normals)
         self.axis, self._links = direction % 3, face_neighbours(faces, len(vertices))
         self.cut(direction)
+
+    def cut(self, side: np.ndarray) -> None:
+        """Part the neighbouring faces whose `side` [F] differs, and then the charts that would waste room."""
+        self._part(side)
         for _ in range(ROUNDS):
             extent, area = self.high - self.low, np.bincount(self.of, self.areas)
-            sparse = (area < LEAST_FILL * extent.prod(1)) & (extent.prod(1) - area > LEAST_WASTE * area.sum())
+            box, large = extent.prod(1), np.bincount(self.of) > LEAST_FACES
+            sparse = large & (area < LEAST_FILL * box) & (box - area > LEAST_WASTE * area.sum())
             if not sparse.any():
                 break
             along, middle = extent.argmax(1), (self.low + self.high) / 2
             limit = np.where(sparse, middle[np.arange(len(along)), along], np.inf)
-            self.cut(np.where(along[self.of], self.centres[:, 1], self.centres[:, 0]) > limit[self.of])
+            self._part(_beyond(self.centres, self.of, along, limit))
 
-    def cut(self, side: np.ndarray) -> None:
-        """Part the neighbouring faces whose `side` [F] differs."""
-        self._links = self._links.compress(side[self._links[:, 0]] == side[self._links[:, 1]], axis=0)
+    def _part(self, side: np.ndarray) -> None:
+        self._links = _within(self._links, side)
         self.of = components(self._links, len(side))
         self.low, self.high = _boxes(self.flat, self.of)
 
@@ -85,6 +90,25 @@ def _project(vertices: np.ndarray, faces: np.ndarray, areas: np.ndarray, normals
                 if k < 2:
                     flat[f, corner, k] = value
     return direction, flat, centres, seen
+
+
+@njit(cache=True, nogil=True)
+def _beyond(centres: np.ndarray, chart: np.ndarray, along: np.ndarray, limit: np.ndarray) -> np.ndarray:
+    side = np.empty(len(chart), np.int32)
+    for f in range(len(chart)):
+        side[f] = centres[f, along[chart[f]]] > limit[chart[f]]
+    return side
+
+
+@njit(cache=True, nogil=True)
+def _within(links: np.ndarray, side: np.ndarray) -> np.ndarray:
+    """The links [E, 2] whose ends are on one side. They overwrite the others."""
+    count = 0
+    for n in range(len(links)):
+        a, b = links[n, 0], links[n, 1]
+        links[count, 0], links[count, 1] = a, b
+        count += side[a] == side[b]
+    return links[:count]
 
 
 @njit(cache=True, nogil=True)

@@ -13,6 +13,7 @@ from torch import Tensor
 from torch.nn import functional as F
 
 from taps3d_core.config import Config
+from taps3d_core.device import autocast
 from taps3d_core.files import Arrays, Memo
 from taps3d_core.models.generator import Codes, Fields
 from taps3d_core.models.mappers import Mappers, Noise
@@ -64,7 +65,9 @@ def anchor_loss(codes: Codes, start: Codes) -> Tensor:
 
 def render_batch(model: Model, codes: Codes, cameras: np.ndarray, size: int) -> Tensor:
     """Premultiplied RGBA [B, 4, size, size], one camera [B, 2] a shape."""
-    generator, fields = model.generator, model.generator(codes)
+    generator = model.generator
+    with autocast(codes.geometry.device):
+        fields = generator(codes)
 
     def color(shape: Fields, points: Tensor) -> Tensor:
         return generator.color(shape, points[None])[0]
@@ -131,7 +134,7 @@ def align(
     optimizer = torch.optim.Adam(
         [{"params": mapper.parameters(), "lr": rate} for mapper, rate in rates], betas=(0.0, 0.99)
     )
-    team = Team(list(mappers.parameters()), config.batch)
+    team = Team(list(mappers.parameters()), config.batch, halves=True)
     losses = partial(pair_losses, model, start, clip, views, config, lafite)
     curve: list[dict] = []
     for step in resumable(memo, "CLIP training", config.steps, mappers, optimizer, rng, curve):

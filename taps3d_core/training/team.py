@@ -41,14 +41,15 @@ class _Weights(nn.Module):
 class Team:
     """Every process draws the same batch from the same seed, and works on its own rows of it."""
 
-    def __init__(self, weights: Sequence[nn.Parameter], batch: int) -> None:
+    def __init__(self, weights: Sequence[nn.Parameter], batch: int, halves: bool = False) -> None:
+        """With `halves`, a lone CPU works on two at once, which pays where much of the work runs on one core."""
         self.weights, self.batch, self._replica = list(weights), batch, None
         if dist.is_initialized():
             if batch < dist.get_world_size():
                 raise ValueError(f"a batch of {batch} cannot be shared by {dist.get_world_size()} processes: raise it")
             self._replica = nn.parallel.DistributedDataParallel(_Weights(weights), find_unused_parameters=True)
-        # Two halves side by side keep the cores busier than one batch does, whose steps are too small to split.
-        self._parts = dist.get_world_size() if self._replica else min(2 if self.weights[0].is_cpu else 1, batch)
+        alone = min(2 if halves and self.weights[0].is_cpu else 1, batch)
+        self._parts = dist.get_world_size() if self._replica else alone
         self._threads = max(torch.get_num_threads() // self._parts, 1)
         self._pool = ThreadPoolExecutor(min(self._parts, torch.get_num_threads()))
 
@@ -63,13 +64,17 @@ class Team:
             dist.all_reduce(terms := F.pad(terms.detach(), (0, 0, own.start, self.batch - own.stop)))
             return terms
 
+        if self._parts == 1:
+            (terms := losses(shares[0]))[:, 0].mean().backward()
+            return terms.detach()
+
         def work(rows: slice) -> tuple[Tensor, Sequence[Tensor]]:
             terms = losses(rows)
             loss = terms[:, 0].sum() / self.batch
             return terms.detach(), torch.autograd.grad(loss, self.weights, materialize_grads=True)
 
         with threads_each(self._threads):
-            found, gradients = zip(*(self._pool.map if self._parts > 1 else map)(work, shares), strict=True)
+            found, gradients = zip(*self._pool.map(work, shares), strict=True)
         for weight, parts in zip(self.weights, zip(*gradients, strict=True), strict=True):
             weight.grad = torch.zeros_like(weight)
             for part in parts:

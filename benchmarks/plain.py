@@ -1,0 +1,105 @@
+"""The paper's steps in plain PyTorch and the peer libraries, on the same weights as ours.
+
+CPUs have no nvdiffrast, so these borrow our rasteriser and our convolutions, which only flatters them.
+"""
+
+from functools import cache, partial
+from pathlib import Path
+
+import numpy as np
+import open_clip
+import torch
+import trimesh
+import xatlas
+from PIL import Image
+from scipy.ndimage import grey_dilation
+from torch import Tensor
+from torch.nn import functional as F
+
+from taps3d_core.geometry.materials import to_bytes
+from taps3d_core.geometry.tets import Surface, _triangle_table, lattice, surface_vertices
+from taps3d_core.models.generator import Fields, Generator, Head
+from taps3d_core.models.store import Model
+from taps3d_core.models.triplane import lookup_reference
+from taps3d_core.render.differentiable import render
+from taps3d_core.render.raster import interpolate, rasterize
+
+CLIP = "ViT-B-32-quickgelu"
+
+
+@cache
+def clip(device: torch.device, weights: str = "openai") -> torch.nn.Module:
+    return open_clip.create_model(CLIP, weights, device=device).eval().requires_grad_(False)
+
+
+def embed_texts(network: torch.nn.Module, texts: list[str]) -> Tensor:
+    return network.encode_text(open_clip.tokenize(texts).to(network.logit_scale.device), True)
+
+
+def embed_images(network: torch.nn.Module, images: Tensor) -> Tensor:
+    mean, std = images.new_tensor([open_clip.OPENAI_DATASET_MEAN, open_clip.OPENAI_DATASET_STD])[:, :, None, None]
+    return network.encode_image((images - mean) / std, True)
+
+
+def marching_tetrahedra(points: Tensor, tets: Tensor, sdf: Tensor) -> Surface:
+    """The crossed tets' edges, shared by `unique`."""
+    patterns = ((sdf > 0)[tets] * 2 ** torch.arange(4, device=sdf.device)).sum(1)
+    crossed = (patterns > 0) & (patterns < 15)
+    corners = torch.from_numpy(_triangle_table()).to(sdf.device)[patterns[crossed]]
+    ends = tets[crossed].gather(1, corners.clamp(min=0).flatten(1)).view_as(corners)[corners[:, :, 0, 0] >= 0].long()
+    keys, faces = (ends[..., 0] * len(points) + ends[..., 1]).unique(return_inverse=True)
+    edges = torch.stack([keys // len(points), keys % len(points)], 1)
+    return Surface(surface_vertices(points[edges], sdf[edges]), faces.int())
+
+
+def decode(generator: Generator, head: Head, planes: Tensor, w: Tensor, points: Tensor) -> Tensor:
+    features = lookup_reference(planes, points[None] * (2 / generator.config.cube))
+    (bias, first), (offset, last) = head.matrices(w)
+    return F.leaky_relu(features @ first + bias, 0.2) @ last + offset
+
+
+def color(generator: Generator, shape: Fields, points: Tensor) -> Tensor:
+    features = decode(generator, generator.texture_head, shape.texture, shape.heads.texture, points)
+    return (generator.to_rgb(features, shape.heads.texture[:, 1])[0] + 1) / 2
+
+
+def dense_surface(generator: Generator, shape: Fields) -> Surface:
+    grid = lattice(generator.config.lattice, shape.geometry.device)
+    points, arguments = grid.vertices * generator.config.cube, (shape.geometry, shape.heads.geometry)
+    sdf = decode(generator, generator.sdf_head, *arguments, points)[0, :, 0].masked_fill(grid.border, -1)
+    if generator.deform_head is not None:
+        points = (
+            points + decode(generator, generator.deform_head, *arguments, points)[0].tanh() / generator.config.lattice
+        )
+    return marching_tetrahedra(points, grid.tets, sdf)
+
+
+@torch.no_grad()
+def write_glb(model: Model, network: torch.nn.Module, prompt: str, seed: int, size: int, path: Path) -> None:
+    shape = model.generator(model.mappers(model.mappers.noise([seed]), embed_texts(network, [prompt])))
+    vertices, faces = (tensor.cpu().numpy() for tensor in dense_surface(model.generator, shape))
+    source, faces, uv = xatlas.parametrize(vertices, faces)
+    faces, flat = faces.astype(np.int32), np.column_stack([2 * uv - 1, np.ones_like(uv)]) * np.float32([1, -1, 0, 1])
+    seen = rasterize(flat, faces, size)
+    points = torch.from_numpy(interpolate(vertices[source], faces, seen.face, seen.weights)).to(shape.texture)
+    texels, covered = np.zeros((size * size, 3), np.uint8), np.zeros((size * size, 1), bool)
+    texels[seen.pixel], covered[seen.pixel] = to_bytes(color(model.generator, shape, points).cpu().numpy()), True
+    texels, covered = texels.reshape(size, size, 3), covered.reshape(size, size, 1)
+    image = Image.fromarray(np.where(covered, texels, grey_dilation(texels, (3, 3, 1))))
+    trimesh.Trimesh(
+        vertices[source], faces, visual=trimesh.visual.TextureVisuals(uv, image=image), process=False
+    ).export(path)
+
+
+def training_step(
+    model: Model, network: torch.nn.Module, captions: list[str], real: Tensor, cameras: np.ndarray
+) -> None:
+    """The gradient of Eq. 3 at 1024 pixels, given real views [B, 3, 224, 224] that already have their backgrounds."""
+    generator, text = model.generator, embed_texts(network, captions)
+    shapes = generator(model.mappers(model.mappers.noise(range(len(captions))), text)).unbind()
+    surfaces = [dense_surface(generator, shape) for shape in shapes]
+    images = render(surfaces, [partial(color, generator, shape) for shape in shapes], cameras, 1024)
+    fake = embed_images(
+        network, F.interpolate(images[:, :3] + (1 - images[:, 3:]) * 0.5, 224, mode="bilinear", antialias=True)
+    )
+    (2 - (fake * (text + embed_images(network, real))).sum(1).mean()).backward()
