@@ -81,7 +81,7 @@ backbone:
     lattice: 128 # meshing resolution; triangles grow with its square
     deform: false # fixed: only adversarially trained generators move their lattice
     positions: true # learned images in each block, which GET3D lacks; they sharpen thin parts
-  steps: 2500 # the largest cost of a run, at about 90 ms each; more gives sharper shapes
+  steps: 3400 # the largest cost of a run, at about 100 ms each; more gives sharper shapes
   batch: 16 # shapes a step; time is proportional
   rate: 0.08 # Muon's learning rate; lower it if the loss stops being finite
   code_noise: 0.1 # more gives a smoother code space and softer detail

@@ -3,7 +3,6 @@
 Run `python -m benchmarks.prompts` in a finished project. No setting is tuned on these prompts.
 """
 
-import time
 from pathlib import Path
 
 import numpy as np
@@ -75,11 +74,6 @@ def main() -> None:
         moves.append((chamfer(red, blue), chamfer(red, other)))
     for name, column in zip(("colour", "seed"), np.transpose(moves), strict=True):
         print(f"Chamfer distance with another {name}, median and 90th percentile: {np.quantile(column, [0.5, 0.9])}")
-
-    start = time.perf_counter()
-    for seed, noun in enumerate(NOUNS):
-        model.generate(f"a green {noun}", seed).to_trimesh().export(file_type="glb")
-    print(f"prompt to GLB, warm: {(time.perf_counter() - start) / len(NOUNS):.2f} s")
 
 
 if __name__ == "__main__":

@@ -28,9 +28,9 @@ from taps3d_core.text.clip import Clip
 from taps3d_core.text.clip_files import ClipConfig
 from taps3d_core.training.alignment import align
 from taps3d_core.training.team import Team
-from taps3d_core.training.text_model import TrainConfig, one_pass, train_model
+from taps3d_core.training.text_model import TrainConfig, TrainingData, one_pass, train_model
 
-STEPS, PAPER_STEPS = 8, 400
+STEPS, PAPER_STEPS = 8, 250
 BRIEF = {"pairs": 3000, "warm_steps": 100, "align": {"steps": 1}}
 
 
@@ -74,7 +74,7 @@ def recipes(scratch: Path) -> Iterator[Row]:
     shapes, captions, vocabulary, truth = (
         read_table(Path(f"data/{name}.parquet")) for name in ("codes", "captions", "vocab", "truth")
     )
-    scans, views = Shards(Path("data/scans")), Shards(Path("data/views"))
+    data = TrainingData(shapes, captions, vocabulary, Shards(Path("data/scans")), views := Shards(Path("data/views")))
     sample = params("sample", SampleConfig).model_copy(
         update={"per_category": 75, "probes": 0, "views": 1, "seed": SEED}
     )
@@ -86,7 +86,7 @@ def recipes(scratch: Path) -> Iterator[Row]:
         for change in changes:
             overlay(values, change)
         began = time.perf_counter()
-        model = train_model(start, shapes, captions, vocabulary, scans, views, clip, TrainConfig(**values)).model
+        model = train_model(start, data, clip, TrainConfig(**values)).model
         seconds, variants = (
             time.perf_counter() - began,
             {name: prompted(TextTo3D(model.requires_grad_(False), clip), prompts)},

@@ -1,11 +1,10 @@
 """Score the samples against real objects."""
 
-import json
 from pathlib import Path
 
 from pipeline.stage import params, resuming, run
 from taps3d_core.device import default_device
-from taps3d_core.files import write_whole
+from taps3d_core.files import write_json
 from taps3d_core.metrics.scorecard import EvaluateConfig, scorecard
 from taps3d_core.tables import Shards, read_table
 
@@ -24,7 +23,7 @@ def main() -> None:
             default_device(),
             memo,
         )
-        write_whole(Path("reports/metrics.json"), json.dumps(metrics, indent=2, allow_nan=False).encode() + b"\n")
+        write_json(Path("reports/metrics.json"), metrics)
 
 
 if __name__ == "__main__":

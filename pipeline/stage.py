@@ -15,7 +15,7 @@ from typing import Any
 from ruamel.yaml import YAML, YAMLError
 
 from taps3d_core.config import C, validated
-from taps3d_core.files import Memo, write_whole
+from taps3d_core.files import Memo, write_json
 from taps3d_core.memory import keep_freed_memory
 from taps3d_core.seeds import stable_hash
 
@@ -82,4 +82,4 @@ def run(main: Callable[[], None], torchrun: bool = False) -> None:
     timings = json.loads(TIMINGS.read_bytes()) if TIMINGS.exists() else {}
     timings[os.environ.get("DVC_STAGE", Path(sys.argv[0]).stem)] = round(time.perf_counter() - start, 1)
     if WRITES:
-        write_whole(TIMINGS, json.dumps(timings, indent=2).encode())
+        write_json(TIMINGS, timings)

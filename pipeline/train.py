@@ -10,24 +10,22 @@ from taps3d_core.text.clip import Clip
 from taps3d_core.text.clip_files import ClipConfig
 from taps3d_core.training.optimization import write_curve
 from taps3d_core.training.team import process_group
-from taps3d_core.training.text_model import TrainConfig, train_model
+from taps3d_core.training.text_model import TrainConfig, TrainingData, train_model
 
 
 def main() -> None:
     config = params("train", TrainConfig)
+    data = TrainingData(
+        read_table(Path("data/codes.parquet")),
+        read_table(Path("data/captions.parquet")),
+        read_table(Path("data/vocab.parquet")),
+        Shards(Path("data/scans")),
+        Shards(Path("data/views")),
+    )
+    backbone = Model.load(Path("data/backbone"), default_device())
     with resuming() as memo:
         with process_group():
-            trained = train_model(
-                Model.load(Path("data/backbone"), default_device()),
-                read_table(Path("data/codes.parquet")),
-                read_table(Path("data/captions.parquet")),
-                read_table(Path("data/vocab.parquet")),
-                Shards(Path("data/scans")),
-                Shards(Path("data/views")),
-                Clip(params("clip", ClipConfig), default_device()),
-                config,
-                memo,
-            )
+            trained = train_model(backbone, data, Clip(params("clip", ClipConfig), default_device()), config, memo)
         if memo.writes:
             trained.model.save(Path("data/model"))
             trained.warm.save(Path("data/warm_start"))

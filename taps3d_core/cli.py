@@ -37,6 +37,12 @@ def positive(text: str) -> int:
     return int(text)
 
 
+def port(text: str) -> int:
+    if positive(text) > 65535:
+        raise argparse.ArgumentTypeError(f"must be at most 65535, not {text}")
+    return int(text)
+
+
 def examples(command: str = "") -> dict:
     lines = [f"  taps3d {line}" for line in EXAMPLES if line.startswith(command)]
     return {"epilog": "\n".join(["examples:", *lines]), "formatter_class": argparse.RawDescriptionHelpFormatter}
@@ -90,7 +96,7 @@ def parser() -> Parser:
 
     command = add("serve", commands.serve, "try prompts in a local page")
     add_model(command)
-    command.add_argument("--port", type=int, default=8080, help=f"or the next free one; {DEFAULT}")
+    command.add_argument("--port", type=port, default=8080, help=f"or the next free one; {DEFAULT}")
 
     sources = "a folder of meshes, ShapeNet, or a .sh3f library"
     command = add("caption", commands.caption, "caption meshes, with no training")

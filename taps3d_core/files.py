@@ -1,5 +1,6 @@
 """Files that are whole or absent, and a stage's memory of finished work."""
 
+import json
 import re
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
@@ -34,6 +35,10 @@ def replacing(path: Path, shared: bool = False) -> Iterator[Path]:
 def write_whole(path: Path, content: bytes, shared: bool = False) -> None:
     with replacing(path, shared) as partial:
         partial.write_bytes(content)
+
+
+def write_json(path: Path, values: object) -> None:
+    write_whole(path, json.dumps(values, indent=2, allow_nan=False).encode() + b"\n")
 
 
 def check_free(paths: Iterable[Path], overwrite: bool = False) -> None:

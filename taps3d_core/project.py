@@ -62,7 +62,7 @@ def minutes_to_run(params: dict, objects: int) -> float | None:
     seconds = [
         75,
         objects * (0.06 + view * params["render"]["views"] + 0.012 * params["embed"]["views"]),
-        backbone["steps"] * backbone["batch"] * 0.0058 * texels,
+        backbone["steps"] * backbone["batch"] * 0.0063 * texels,
         train["warm_steps"] * 0.055 + train["align"]["steps"] * train["align"]["batch"] * 0.08,
         4 * (sample["per_category"] * 0.39 + (3 * sample["per_category"] + 2 * sample["probes"]) * 0.04 * cells),
     ]

@@ -16,7 +16,7 @@ from taps3d_core.cli import main
 from taps3d_core.metrics.judges import is_one_closed_piece
 from taps3d_core.models.store import Model
 from taps3d_core.tables import Shards, read_table
-from taps3d_core.training.text_model import TrainConfig, train_model
+from taps3d_core.training.text_model import TrainConfig, TrainingData, train_model
 
 
 @pytest.fixture(scope="module")
@@ -73,16 +73,8 @@ def test_the_papers_mappers_train_without_held_out_objects(project, clip, tmp_pa
         {name: shards[name] for name in shapes.object_id} for shards in (Shards(data / "scans"), Shards(data / "views"))
     )
     backbone = Model.load(data / "backbone", torch.device("cpu"))
-    trained = train_model(
-        backbone,
-        shapes,
-        read_table(data / "captions.parquet"),
-        read_table(data / "vocab.parquet"),
-        scans,
-        views,
-        clip,
-        config,
-    )
+    captions, vocabulary = read_table(data / "captions.parquet"), read_table(data / "vocab.parquet")
+    trained = train_model(backbone, TrainingData(shapes, captions, vocabulary, scans, views), clip, config)
     trained.model.save(tmp_path)
     loaded = TextTo3D(Model.load(tmp_path, torch.device("cpu")), clip)
     assert loaded.codes(["a car"], [0]).geometry.shape == (1, 16)

@@ -1,6 +1,5 @@
 """Score every variant, and draw them side by side."""
 
-import json
 from pathlib import Path
 
 import pandas as pd
@@ -8,7 +7,7 @@ import pandas as pd
 from pipeline.stage import params, read_yaml, resuming, run
 from taps3d_core.ablation import ablation_sheet, ablation_table
 from taps3d_core.device import default_device
-from taps3d_core.files import write_whole
+from taps3d_core.files import write_json, write_whole
 from taps3d_core.inference import TextTo3D
 from taps3d_core.metrics.scorecard import EvaluateConfig, scorecard
 from taps3d_core.models.store import Model
@@ -32,7 +31,7 @@ def main() -> None:
             default_device(),
             memo,
         )
-        write_whole(Path("reports/ablations.json"), json.dumps(metrics, indent=2, allow_nan=False).encode() + b"\n")
+        write_json(Path("reports/ablations.json"), metrics)
         write_whole(Path("reports/ablations.md"), ablation_table(metrics, titles).encode())
         clip = TextTo3D.load(folder / next(iter(titles)) / "model").clip
         models = {

@@ -4,28 +4,40 @@ import sys
 from pathlib import Path
 
 from pipeline.stage import read_yaml, resuming, run
-from taps3d_core.checks import Params
-from taps3d_core.config import validated
+from taps3d_core.config import Config, validated
 from taps3d_core.device import default_device
 from taps3d_core.inference import TextTo3D
-from taps3d_core.metrics.prompts import unseen_prompts
+from taps3d_core.metrics.prompts import SampleConfig, unseen_prompts
 from taps3d_core.metrics.sampling import prompted, write_samples
 from taps3d_core.models.store import Model
 from taps3d_core.project import overlay
 from taps3d_core.tables import Shards, read_table, write_table
-from taps3d_core.text.captions import rerank
+from taps3d_core.text.captions import CaptionConfig, rerank
 from taps3d_core.text.clip import Clip
-from taps3d_core.text.retrieval import retrieve_words
-from taps3d_core.text.vocabulary import build_vocabulary
-from taps3d_core.training.text_model import train_model
+from taps3d_core.text.clip_files import ClipConfig
+from taps3d_core.text.retrieval import RetrieveConfig, retrieve_words
+from taps3d_core.text.vocabulary import VocabConfig, build_vocabulary
+from taps3d_core.training.text_model import TrainConfig, TrainingData, train_model
+
+
+class Sections(Config):
+    clip: ClipConfig
+    vocab: VocabConfig
+    retrieve: RetrieveConfig
+    caption: CaptionConfig
+    train: TrainConfig
+    sample: SampleConfig
 
 
 def main() -> None:
     name, values, ablations = sys.argv[1], read_yaml(), read_yaml("pipeline/ablations/params.yaml")
     changes = {key: value for key, value in ablations["variants"][name].items() if key != "title"}
+    values = {section: values[section] for section in Sections.model_fields}
     for layer in (ablations["every_variant"], changes):
+        if other := layer.keys() - values.keys():
+            raise ValueError(f"a variant cannot change {', '.join(other)}: only {', '.join(values)}")
         overlay(values, layer)
-    config, device, out = validated(Params, values), default_device(), Path("data/ablations/variants") / name
+    config, device, out = validated(Sections, values), default_device(), Path("data/ablations/variants") / name
     clip, scans = Clip(config.clip, device), Shards(Path("data/scans"))
     vocabulary, captions = read_table(Path("data/vocab.parquet")), read_table(Path("data/captions.parquet"))
     backbone = Model.load(Path("data/backbone") if config.train.warm_steps else Path("data/ablations/start"), device)
@@ -37,9 +49,9 @@ def main() -> None:
         objects = objects.merge(scans.table("palette", "outline"))
         vocabulary = build_vocabulary(clip, objects, read_table(Path("data/taxonomy.parquet")), config.vocab)
         captions = rerank(clip, objects, retrieve_words(clip, objects, vocabulary, config.retrieve), config.caption)
-    shapes, views = read_table(Path("data/codes.parquet")), Shards(Path("data/views"))
+    data = TrainingData(read_table(Path("data/codes.parquet")), captions, vocabulary, scans, Shards(Path("data/views")))
     with resuming() as memo:
-        model = train_model(backbone, shapes, captions, vocabulary, scans, views, clip, config.train, memo).model
+        model = train_model(backbone, data, clip, config.train, memo).model
         model.requires_grad_(False).save(out / "model")
         variants = {name: prompted(TextTo3D(model, clip), prompts)}
         write_table(write_samples(model, variants, config.sample, out / "shards", memo), out / "samples.parquet")

@@ -86,9 +86,9 @@ def distinct(indices: Tensor, count: int) -> tuple[Tensor, Tensor]:
 
 def surface_vertices(ends: Tensor, sdf: Tensor) -> Tensor:
     """The zero of the distance along each edge [E, 3], from its ends [E, 2, 3] and their distances [E, 2]."""
-    a, b = sdf.unbind(1)
+    (a, b), (inner, outer) = sdf.unbind(1), ends.to(sdf.dtype).unbind(1)
     share = a / (a - b).clamp(min=torch.finfo(sdf.dtype).tiny)
-    return torch.lerp(*ends.to(sdf.dtype).unbind(1), share[:, None])
+    return inner.lerp(outer, share[:, None])
 
 
 def _cell_tets() -> np.ndarray:

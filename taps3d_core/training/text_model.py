@@ -50,6 +50,15 @@ class TrainConfig(Config):
 
 
 @dataclass(frozen=True)
+class TrainingData:
+    shapes: pd.DataFrame  # each training `object_id` and its `code` in the backbone
+    captions: pd.DataFrame
+    vocabulary: pd.DataFrame
+    scans: Mapping[str, Arrays]
+    views: Mapping[str, Arrays]
+
+
+@dataclass(frozen=True)
 class Trained:
     model: Model
     warm: Model  # the same before the CLIP losses
@@ -92,41 +101,23 @@ def pictured_examples(
 
 
 def warm_examples(
-    backbone: Model,
-    shapes: pd.DataFrame,
-    captions: pd.DataFrame,
-    vocabulary: pd.DataFrame,
-    scans: Mapping[str, Arrays],
-    views: Mapping[str, Arrays],
-    clip: Clip,
-    config: TrainConfig,
-    rng: np.random.Generator,
-    memo: Memo,
+    backbone: Model, data: TrainingData, clip: Clip, config: TrainConfig, rng: np.random.Generator, memo: Memo
 ) -> tuple[CodeCloud, Examples]:
+    captions, vocabulary = trainable(data.captions), data.vocabulary
     if config.own_samples:
         return sampled_examples(backbone, clip, captions, (config.own_samples, config.pairs), config.blend, rng, memo)
-    cloud = CodeCloud(shapes, config.blend, clip.device)
+    cloud = CodeCloud(data.shapes, config.blend, clip.device)
     if config.conditioning == "image":
-        return cloud, pictured_examples(shapes, scans, views, clip)
+        return cloud, pictured_examples(data.shapes, data.scans, data.views, clip)
     materials = set(vocabulary.word[vocabulary.kind == "material"])
-    pairs = draw_pairs(captions, materials, scans, config.pairs, config.repaint, rng)
-    return cloud, known_examples(pairs, shapes, clip, memo)
+    pairs = draw_pairs(captions, materials, data.scans, config.pairs, config.repaint, rng)
+    return cloud, known_examples(pairs, data.shapes, clip, memo)
 
 
-def train_model(
-    backbone: Model,
-    shapes: pd.DataFrame,
-    captions: pd.DataFrame,
-    vocabulary: pd.DataFrame,
-    scans: Mapping[str, Arrays],
-    views: Mapping[str, Arrays],
-    clip: Clip,
-    config: TrainConfig,
-    memo: Memo = NO_MEMO,
-) -> Trained:
-    """Train text mappers on a frozen backbone, whose `shapes` table has each training `object_id` and its `code`."""
+def train_model(backbone: Model, data: TrainingData, clip: Clip, config: TrainConfig, memo: Memo = NO_MEMO) -> Trained:
+    """Train text mappers on a frozen backbone."""
     torch.manual_seed(config.seed)
-    rng, captions = np.random.default_rng(config.seed), trainable(captions)
+    rng, captions = np.random.default_rng(config.seed), trainable(data.captions)
     flow, text_dim = config.flow if config.mapper == "flow" else None, clip.texts([""]).shape[1]
     changes = {"flow": flow, "text_dim": text_dim, "clip": clip.config.model_dump(), "gated": True}
     model = Model(backbone.card.model_copy(update=changes | ({"truncation": 1.0} if flow else {}))).to(clip.device)
@@ -136,7 +127,7 @@ def train_model(
 
     known, losses, lafite = None, [], config.conditioning == "image"
     if config.warm_steps:
-        cloud, examples = warm_examples(backbone, shapes, captions, vocabulary, scans, views, clip, config, rng, memo)
+        cloud, examples = warm_examples(backbone, data, clip, config, rng, memo)
         known = None if config.own_samples or lafite else examples.texts
         flows = model.mappers if flow else Mappers(model.card.generator, text_dim, config.flow).to(clip.device)
         losses = fit_flows(flows, cloud, examples, config.warm_steps, config.color_penalty, memo)
@@ -145,5 +136,5 @@ def train_model(
     fit_gate(model, clip, captions, known, max(config.pairs // 10, 200), rng)
 
     warm = deepcopy(model)
-    curve = align(model, clip, captions, views, config.align, lafite, rng, memo)
+    curve = align(model, clip, captions, data.views, config.align, lafite, rng, memo)
     return Trained(model, warm, pd.DataFrame({"step": range(len(losses)), "loss": losses}), curve)
