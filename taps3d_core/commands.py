@@ -37,11 +37,10 @@ def read_prompts(path: Path) -> dict[int, str]:
 
 
 def generate(arguments: Namespace) -> None:
-    from taps3d_core.device import side_by_side
     from taps3d_core.figures import check_picture
     from taps3d_core.files import check_free, slug
     from taps3d_core.geometry.export import export_paths
-    from taps3d_core.inference import TextTo3D
+    from taps3d_core.inference import TextTo3D, in_batches
 
     prompts = read_prompts(arguments.prompts) if arguments.prompts else {0: arguments.prompt}
     jobs = [
@@ -71,7 +70,7 @@ def generate(arguments: Namespace) -> None:
             shape.turntable(path := numbered(arguments.turntable, label), overwrite=arguments.overwrite)
             sys.stdout.write(f"{path}\n")
 
-    side_by_side(write, jobs)
+    in_batches(write, jobs, options_of(arguments))
 
 
 def interpolate(arguments: Namespace) -> None:

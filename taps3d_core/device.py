@@ -39,7 +39,9 @@ def threads_each(count: int = 1) -> Iterator[None]:
         torch.set_num_threads(threads)
 
 
-def side_by_side(work: Callable[..., object], jobs: Sequence[tuple], label: str | None = None) -> list:
-    """`work(*job)` for each job in order, from threads that share the cores."""
-    with threads_each(max(torch.get_num_threads() // max(len(jobs), 1), 1)):
-        return run_in_pool(work, jobs, label, threads=True)
+def side_by_side(
+    work: Callable[..., object], jobs: Sequence[tuple], label: str | None = None, most: int | None = None
+) -> list:
+    """`work(*job)` for each job in order, from at `most` so many threads, which share the cores."""
+    with threads_each(max(torch.get_num_threads() // max(min(len(jobs), most or len(jobs)), 1), 1)):
+        return run_in_pool(work, jobs, label, True, most)

@@ -1,7 +1,7 @@
 """A prompt in, a textured mesh out."""
 
 import unicodedata
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import lru_cache, partial
 from os import PathLike
@@ -27,6 +27,8 @@ from taps3d_core.render.views import render_views
 from taps3d_core.text.clip import Clip
 from taps3d_core.text.clip_files import ClipConfig
 
+TEXTURE_SIZE = 1024
+
 
 class Options(TypedDict, total=False):
     """The keywords of `generate`."""
@@ -35,6 +37,11 @@ class Options(TypedDict, total=False):
     texture_size: int
     faces: int | None
     force: bool
+
+
+def in_batches(work: Callable[..., object], jobs: Sequence[tuple], options: Options) -> list:
+    """Jobs that each make a shape, side by side. Memory grows with the texels in hand, so large textures take turns."""
+    return side_by_side(work, jobs, most=max(4096**2 // max(options.get("texture_size", TEXTURE_SIZE), 1) ** 2, 1))
 
 
 @dataclass(frozen=True)
@@ -112,7 +119,7 @@ class TextTo3D:
         seed: int = 0,
         *,
         texture_seed: int | None = None,
-        texture_size: int = 1024,
+        texture_size: int = TEXTURE_SIZE,
         faces: int | None = None,
         force: bool = False,
     ) -> Shape:
@@ -128,7 +135,7 @@ class TextTo3D:
     def generate_many(self, prompt: str, seeds: Iterable[int], **options: Unpack[Options]) -> list[Shape]:
         """`generate` for each seed, side by side on all cores."""
         self.check(prompt, options.get("force", False))
-        return side_by_side(partial(self.generate, prompt, **options), [(seed,) for seed in seeds])
+        return in_batches(partial(self.generate, prompt, **options), [(seed,) for seed in seeds], options)
 
     def blend(self, start: str, end: str, share: float, seed: int = 0, **options: Unpack[Options]) -> Shape:
         """The shape this `share` of the way along the line in w between two prompts' codes for one seed (Fig. 14)."""
@@ -136,7 +143,7 @@ class TextTo3D:
             self.check(prompt, options.get("force", False))
         ends = zip(*(self._codes(prompt, seed, options.get("texture_seed")) for prompt in (start, end)), strict=True)
         codes = Codes(*(a.lerp(b, share) for a, b in ends))
-        return self._shape(codes, options.get("texture_size", 1024), options.get("faces"))
+        return self._shape(codes, options.get("texture_size", TEXTURE_SIZE), options.get("faces"))
 
     def interpolate(
         self, start: str, end: str, steps: int = 7, seed: int = 0, **options: Unpack[Options]
@@ -144,9 +151,8 @@ class TextTo3D:
         """Evenly spaced blends, both ends included."""
         if steps < 2:
             raise ValueError(f"an interpolation needs at least 2 steps, not {steps}")
-        return side_by_side(
-            partial(self.blend, start, end, **options), [(step / (steps - 1), seed) for step in range(steps)]
-        )
+        jobs = [(step / (steps - 1), seed) for step in range(steps)]
+        return in_batches(partial(self.blend, start, end, **options), jobs, options)
 
     @torch.no_grad()
     def codes(self, prompts: Sequence[str], seeds: Sequence[int]) -> Codes:

@@ -43,7 +43,7 @@ class _Lookup(torch.autograd.Function):
 def _neighbours(position: np.float32, size: int) -> tuple:
     """The two texels around a position in -1..1, and their weights, which are zero beyond the border."""
     x = (position + np.float32(1)) * np.float32(size / 2) + np.float32(0.5)
-    after = int(x)
+    after = min(max(int(x), 0), size)  # even for NaN
     share = x - np.float32(after)
     weights = (np.float32(1) - share) * np.float32(after > 0), share * np.float32(after < size)
     return np.uint64(max(after - 1, 0)), np.uint64(min(after, size - 1)), weights[0], weights[1]

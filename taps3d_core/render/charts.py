@@ -56,10 +56,8 @@ class Charts:
         extent = np.sort(self.high - self.low)[:, ::-1]
         fits, best = 0.0, None
         for key in (extent[:, 1], extent[:, 0], extent.prod(1)):  # no one order suits every mesh
-            order, fails = (
-                np.argsort(-key, kind="stable"),
-                min(size / np.sqrt(extent.prod(1).sum()), size / extent.max()),
-            )
+            order = np.argsort(-key, kind="stable")
+            fails = min(size / np.sqrt(extent.prod(1).sum()), size / extent.max())
             while fails - fits > 0.01 * fits + 0.5:
                 scale = float(fits + fails) / 2
                 if len(origins := _stack(np.ceil(extent[order] * scale).astype(np.int64) + 2 * PADDING, size)):

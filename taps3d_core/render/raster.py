@@ -83,7 +83,7 @@ def nearest_faces(clip: np.ndarray, faces: np.ndarray, size: int) -> np.ndarray:
         top, bottom = max(np.ceil(min(ya, yb, yc)), 0), min(np.floor(max(ya, yb, yc)), size - 1)
         left, right = max(np.ceil(min(xa, xb, xc)), 0), min(np.floor(max(xa, xb, xc)), size - 1)
         area = (xb - xa) * (yc - ya) - (xc - xa) * (yb - ya)
-        if top > bottom or left > right or area == 0 or min(inverse_w[a], inverse_w[b], inverse_w[c]) <= 0:
+        if top > bottom or left > right or not abs(area) > 0 or min(inverse_w[a], inverse_w[b], inverse_w[c]) <= 0:
             continue
         sign, bias = (1.0, BACK_FACE_BIAS) if area > 0 else (-1.0, 0.0)
         slopes = (sign * (yb - yc), sign * (yc - ya), sign * (ya - yb))

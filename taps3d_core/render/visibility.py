@@ -23,7 +23,8 @@ def nearest_faces(clip: Tensor, faces: Tensor, size: int) -> Tensor:
     if clip.is_cuda and len(faces) and _installed("nvdiffrast"):
         return nvdiffrast_faces(clip, faces, size)
     if clip.is_cuda and len(faces) and _installed("triton"):
-        return import_module(TRITON).nearest_faces(clip, faces, size)
+        with torch.cuda.device_of(clip):  # Triton launches on the current card
+            return import_module(TRITON).nearest_faces(clip, faces, size)
     return torch.from_numpy(raster.nearest_faces(clip.cpu().numpy(), faces.cpu().numpy(), size)).to(clip.device)
 
 
@@ -38,7 +39,8 @@ def outline_edges(x: Tensor, y: Tensor, faces: Tensor, covered: Tensor) -> Tenso
     """
     arguments = x.contiguous(), y.contiguous(), faces, covered.contiguous()
     if x.is_cuda and len(faces) and _installed("triton"):
-        return import_module(TRITON).outline_edges(*arguments)
+        with torch.cuda.device_of(x):
+            return import_module(TRITON).outline_edges(*arguments)
     return torch.from_numpy(_outline(*(tensor.cpu().numpy() for tensor in arguments))).to(x.device)
 
 

@@ -6,6 +6,7 @@ cache beside the weights; later runs only map the weights' file.
 
 import json
 import runpy
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache
 from importlib import import_module
@@ -14,7 +15,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from huggingface_hub import cached_assets_path
+from huggingface_hub.constants import HF_ASSETS_CACHE
 from pydantic import model_validator
 from safetensors.torch import load_file
 from torch import Tensor, nn
@@ -58,11 +59,12 @@ class ClipFiles:
     def of(config: ClipConfig) -> "ClipFiles":
         """The weights are downloaded on first use."""
         name = stable_hash(config.model, config.pretrained, version("open_clip_torch"), *ClipFiles.__annotations__)
-        path = cached_assets_path("taps3d", "clip") / f"{name:016x}.json"
+        path = Path(HF_ASSETS_CACHE) / "taps3d" / f"clip-{name:016x}.json"
         if path.exists() and Path((files := ClipFiles(**json.loads(path.read_bytes()))).weights).is_file():
             return files
         files = _ask_open_clip(config)
-        write_whole(path, json.dumps(vars(files)).encode(), shared=True)
+        with suppress(OSError):  # a shared cache may be read-only
+            write_whole(path, json.dumps(vars(files)).encode(), shared=True)
         return files
 
     def load(self, config: ClipConfig) -> tuple[dict[str, Tensor], nn.Module | None]:
