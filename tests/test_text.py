@@ -14,7 +14,7 @@ from taps3d_core.text.clip_files import ClipConfig
 from taps3d_core.text.colors import color_words, named_colors, oklab
 from taps3d_core.text.embedding import embed_views
 from taps3d_core.text.phrases import indefinite
-from taps3d_core.text.retrieval import balanced, centered
+from taps3d_core.text.retrieval import balanced, centered, has_wood_color
 from taps3d_core.text.vocabulary import VocabConfig, build_vocabulary
 
 
@@ -177,3 +177,9 @@ def test_with_no_network_the_message_says_what_to_download(clip, shell, tmp_path
     code = f"from taps3d_core.text.clip_files import *; ClipFiles.of({clip.config!r})"
     message = shell("python", "-c", code, cwd=tmp_path, succeeds=False).splitlines()[-1]
     assert "hf download timm/vit_base_patch32_clip_224.openai" in message and str(tmp_path) in message
+
+
+def test_only_wood_colours_can_be_wooden():
+    paints = [[0.54, 0.37, 0.16], [0.85, 0.72, 0.52], [0.8, 0.8, 0.8], [0.2, 0.5, 0.2]]
+    objects = pd.DataFrame({"palette": [np.array([[*paint, 0]] * 2) for paint in paints]})
+    assert has_wood_color(objects).tolist() == [True, True, False, False]

@@ -14,6 +14,7 @@ from taps3d_core.text.colors import BASIC, color_words, named_colors, oklab
 from taps3d_core.text.phrases import caption
 
 MATERIAL_SHARE = 0.1
+WOODS = ["wooden", "oak"]
 FRAMES = ("{}", "a photo of {}", "a 3d model of {}", "a rendering of {}", "a low poly model of {}")
 
 
@@ -73,6 +74,13 @@ def clear_materials(objects: pd.DataFrame, scores: np.ndarray) -> np.ndarray:
     return np.where(clear, scores, np.nan)
 
 
+def has_wood_color(objects: pd.DataFrame) -> np.ndarray:
+    """Whether each body [N] lies between red-brown and pale yellow. CLIP calls some gray tables wooden."""
+    _, a, b = oklab(np.stack(objects.palette)[:, 0, :3]).T
+    hue = np.degrees(np.arctan2(b, a))
+    return (hue > 25) & (hue < 100) & (np.hypot(a, b) > 0.02)
+
+
 def embed_nouns(clip: Clip, nouns: list[str]) -> np.ndarray:
     """[N, D], each the mean over a few ways to describe a rendering."""
     texts = clip.texts([frame.format(caption([], noun)) for noun in nouns for frame in FRAMES])
@@ -130,6 +138,7 @@ def _retrieve(clip: Clip, group: pd.DataFrame, vocabulary: pd.DataFrame, config:
     table, materials = plain @ texts.T, (adjectives.kind == "material").to_numpy()
     if config.check_colors and train.any():
         table[:, materials] = clear_materials(group, embeddings @ texts[materials].T)
+        table[np.ix_(~has_wood_color(group), adjectives.word.isin(WOODS).to_numpy())] = np.nan
     for object_id, palette, noun_row, row in zip(group.object_id, group.palette, noun_table, table, strict=True):
         noun_scores, scores = pd.Series(noun_row, nouns), pd.Series(row, list(kinds))
         body, support = (color_words(palette[part, :3], colors) if config.check_colors else None for part in (0, 1))
