@@ -61,7 +61,7 @@ def test_a_killed_run_ends_as_an_unbroken_one(project, shell, tmp_path):
 
 def test_other_params_start_afresh_and_a_full_disk_keeps_the_last_model(project, shell, tmp_path):
     folder = shutil.copytree(project, tmp_path / "copy")
-    edit(folder, "warm_steps: 500", "warm_steps: 400")
+    edit(folder, "warm_steps: 300", "warm_steps: 400")
     kill_when(folder, "train", lambda memo: memo.path("warm start").exists())
     edit(folder, "pairs: 2500", "pairs: 2400")
     log = shell("sh", "-c", "ulimit -f 8192; dvc repro train", cwd=folder, succeeds=False)

@@ -144,7 +144,7 @@ def test_copies_share_a_split_and_the_page_shows_every_problem(tmp_path):
     (source / "library.sh3f").write_text("junk")
     collection = prepare(settings(source), tmp_path / "out")
     assert set(collection.objects.split[1:]) == {split_of("cone.obj")}
-    page = overview(collection, Shards(tmp_path / "out"))
+    page = overview(collection, Shards(tmp_path / "out")).decode()
     assert all(text in page for text in ("&lt;b&gt;.obj", "m.mtl not found", "not a zip file", "image/jpeg"))
     assert "<b>" not in page
     with pytest.raises(ValueError, match="at least 2 and 1"):
