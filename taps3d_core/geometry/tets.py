@@ -154,24 +154,27 @@ def _march(tets: np.ndarray, inside: np.ndarray, table: np.ndarray) -> tuple[np.
         if (a ^ b) | (a ^ c) | (a ^ d):
             patterns[t], crossed[count] = a + 2 * b + 4 * c + 8 * d, t
             count += 1
-    crossed = crossed[:count]
-    faces, face_count = np.empty((2 * len(crossed), 3), np.int32), 0
-    edges, edge_count = np.empty((4 * len(crossed), 2), np.int32), 0
-    # Each inside vertex heads a linked list of its edges, which shares them without a sort.
-    latest, earlier = np.full(len(inside), -1, np.int32), np.empty(len(edges), np.int32)
-    for tet in crossed:
-        for slot in range(2 if table[patterns[tet], 1, 0, 0] >= 0 else 1):
+    faces, face_count = np.empty((2 * count, 3), np.int32), 0
+    # A sparse hash table shares the edges with no sort and few mispredicted branches. A free place holds 0, and
+    # edge 0 is set to the one sought, so that one test ends the search either way.
+    edges, edge_count = np.empty((4 * count + 2, 2), np.uint32), 1
+    bits = np.uint64(np.log2(4 * count + 1) + 1)
+    places = np.zeros(1 << bits, np.uint32)
+    for tet in crossed[:count]:
+        pattern = patterns[tet]
+        for slot in range(2 if table[pattern, 1, 0, 0] >= 0 else 1):
             for corner in range(3):
-                a, b = (
-                    tets[tet, table[patterns[tet], slot, corner, 0]],
-                    tets[tet, table[patterns[tet], slot, corner, 1]],
+                a = corners[tet, np.uint8(table[pattern, slot, corner, 0])]
+                b = corners[tet, np.uint8(table[pattern, slot, corner, 1])]
+                edges[0, 0], edges[0, 1] = a, b
+                place = (a * np.uint64(0x9E3779B97F4A7C15) + b * np.uint64(0xC2B2AE3D27D4EB4F)) >> (
+                    np.uint64(64) - bits
                 )
-                edge = latest[a]
-                while edge >= 0 and edges[edge, 1] != b:
-                    edge = earlier[edge]
-                if edge < 0:
-                    edge, edge_count = edge_count, edge_count + 1
-                    edges[edge, 0], edges[edge, 1], earlier[edge], latest[a] = a, b, latest[a], edge
-                faces[face_count, corner] = edge
+                while (edges[places[place], 0] ^ a) | (edges[places[place], 1] ^ b):
+                    place = (place + np.uint64(1)) & np.uint64(len(places) - 1)
+                new = np.uint32(places[place] == 0)
+                edges[edge_count, 0], edges[edge_count, 1] = a, b
+                places[place] += new * edge_count
+                faces[face_count, corner], edge_count = places[place] - 1, edge_count + new
             face_count += 1
-    return edges[:edge_count].copy(), faces[:face_count].copy()
+    return edges[1:edge_count].astype(np.int32), faces[:face_count].copy()
