@@ -58,7 +58,7 @@ caption:
   per_object: 20 # captions kept; more cost only disk, and the worse ones are seldom drawn
   centering: 0.8 # as in retrieve, for whole captions
   noun_weight: 8.0 # weight of the noun's own score in a caption's; the paper has 0
-  color_bonus: 0.015 # added to the score of a caption that names the main colour; the paper has 0
+  color_bonus: 0.015 # added to the score of a caption that names the main colour, and again for "wooden"; the paper has 0
   parts: # what to call a category's body and support; any other category has a body and a base
     car: [body, wheels]
     chair: [seat, legs]

@@ -14,7 +14,7 @@ from taps3d_core.text.clip_files import ClipConfig
 from taps3d_core.text.colors import color_words, named_colors, oklab
 from taps3d_core.text.embedding import embed_views
 from taps3d_core.text.phrases import indefinite
-from taps3d_core.text.retrieval import balanced, centered, has_wood_color
+from taps3d_core.text.retrieval import balanced, centered, looks_like_wood, material_scores
 from taps3d_core.text.vocabulary import VocabConfig, build_vocabulary
 
 
@@ -179,7 +179,18 @@ def test_with_no_network_the_message_says_what_to_download(clip, shell, tmp_path
     assert "hf download timm/vit_base_patch32_clip_224.openai" in message and str(tmp_path) in message
 
 
-def test_only_wood_colours_can_be_wooden():
-    paints = [[0.54, 0.37, 0.16], [0.85, 0.72, 0.52], [0.8, 0.8, 0.8], [0.2, 0.5, 0.2]]
-    objects = pd.DataFrame({"palette": [np.array([[*paint, 0]] * 2) for paint in paints]})
-    assert has_wood_color(objects).tolist() == [True, True, False, False]
+def bodies(*paints):
+    return pd.DataFrame({"palette": [np.array([paint] * 2) for paint in paints], "split": "train"})
+
+
+def test_wood_needs_its_colour_and_a_grain_where_meshes_have_any():
+    colors = brown, _, _, _ = [0.54, 0.37, 0.16], [0.85, 0.72, 0.52], [0.8, 0.8, 0.8], [0.2, 0.5, 0.2]
+    assert looks_like_wood(bodies(*([*color, 0] for color in colors))).tolist() == [True, True, False, False]
+    assert looks_like_wood(bodies([*brown, 0], *([*color, 0.03] for color in colors))).tolist() == [0, 1, 1, 0, 0]
+
+
+def test_wood_leads_wherever_mesh_and_clip_agree_however_common_it_is():
+    embeddings = np.array([[2.0, 3, 1]] * 20 + [[1, 2, 3], [3, 2, 1]])
+    objects = bodies(*[[0.5, 0.4, 0.2, 0]] * 22).assign(embedding=list(embeddings), woodlike=[True] * 21 + [False])
+    scores = material_scores(objects, embeddings, np.eye(3), np.array([True, False, False]))
+    assert (scores[:20, 0] == 3).all() and np.isnan(scores[20:, 0]).all()

@@ -10,7 +10,7 @@ from pydantic import Field, NonNegativeFloat, PositiveInt
 from taps3d_core.config import Config
 from taps3d_core.text.clip import Clip
 from taps3d_core.text.phrases import KINDS, caption, part_caption
-from taps3d_core.text.retrieval import centered
+from taps3d_core.text.retrieval import WOODS, centered
 
 GENERAL_PARTS = ["body", "base"]
 COLUMNS = ["object_id", "category", "split", "rank", "caption", "noun", "adjectives", "score"]
@@ -48,14 +48,12 @@ def candidates(words: pd.DataFrame, parts: list[str]) -> list[Candidate]:
 
 
 def bonuses(found: list[Candidate], words: pd.DataFrame, config: CaptionConfig) -> np.ndarray:
-    """What retrieval knows better than one CLIP score does: which noun suits the shape, and the mesh's own colour."""
-    nouns, color = (
-        words[words.kind == "noun"].set_index("word").score.to_dict(),
-        set(words.word[words.kind == "color"][:1]),
-    )
+    """What retrieval knows better than one CLIP score does: the shape's noun, and the mesh's own colour and wood."""
+    nouns = words[words.kind == "noun"].set_index("word").score.to_dict()
+    certain = {*words.word[words.kind == "color"][:1], WOODS[0]}
     return np.array(
         [
-            config.noun_weight * nouns[noun] + config.color_bonus * bool(color & set(adjectives))
+            config.noun_weight * nouns[noun] + config.color_bonus * len(certain.intersection(adjectives))
             for _, noun, adjectives in found
         ]
     )

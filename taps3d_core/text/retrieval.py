@@ -15,6 +15,7 @@ from taps3d_core.text.phrases import caption
 
 MATERIAL_SHARE = 0.1
 WOODS = ["wooden", "oak"]
+GRAIN, FLAT = 0.01, 0.02  # the least contrast of a grain, and the most of a flat collection that has one
 FRAMES = ("{}", "a photo of {}", "a 3d model of {}", "a rendering of {}", "a low poly model of {}")
 
 
@@ -62,8 +63,8 @@ def without_color(objects: pd.DataFrame, embeddings: np.ndarray) -> np.ndarray:
 def clear_materials(objects: pd.DataFrame, scores: np.ndarray) -> np.ndarray:
     """Scores [N, materials], or NaN where the word should not be used.
 
-    Most objects show no material, so each goes only to the clearest cases. If those mostly share a colour, as wooden
-    ones do, the rest go too: a green table with wooden legs is not a wooden table.
+    Most objects show no material, so each goes only to the clearest cases. If those mostly share a colour, as steel
+    ones do, the rest go too: a green table with steel legs is not a steel table.
     """
     colors, train = oklab(np.stack(objects.palette)[:, 0, :3]), (objects.split == "train").to_numpy()
     clear = scores >= np.quantile(scores[train], 1 - MATERIAL_SHARE, axis=0)
@@ -74,11 +75,24 @@ def clear_materials(objects: pd.DataFrame, scores: np.ndarray) -> np.ndarray:
     return np.where(clear, scores, np.nan)
 
 
-def has_wood_color(objects: pd.DataFrame) -> np.ndarray:
-    """Whether each body [N] lies between red-brown and pale yellow. CLIP calls some gray tables wooden."""
-    _, a, b = oklab(np.stack(objects.palette)[:, 0, :3]).T
-    hue = np.degrees(np.arctan2(b, a))
-    return (hue > 25) & (hue < 100) & (np.hypot(a, b) > 0.02)
+def looks_like_wood(objects: pd.DataFrame) -> np.ndarray:
+    """Whether each body [N] lies between red-brown and pale yellow, and has a grain unless the collection is flat."""
+    bodies, train = np.stack(objects.palette)[:, 0], (objects.split == "train").to_numpy()
+    (_, a, b), grained = oklab(bodies[:, :3]).T, bodies[:, 3] > GRAIN
+    hue, flat = np.degrees(np.arctan2(b, a)), grained[train].sum() <= FLAT * train.sum()
+    return (hue > 25) & (hue < 100) & (np.hypot(a, b) > 0.02) & (grained | flat)
+
+
+def material_scores(objects: pd.DataFrame, embeddings: np.ndarray, texts: np.ndarray, woods: np.ndarray) -> np.ndarray:
+    """As `clear_materials` for centred embeddings [N, D], except in the columns that are `woods`.
+
+    Wood can be too common to stand out, and CLIP sees it in gray tables and brown cars. So it leads wherever the mesh
+    is `woodlike` and a wood is one of CLIP's two best materials, and is used nowhere else.
+    """
+    scores, best = embeddings @ texts.T, np.argsort(-np.stack(objects.embedding) @ texts.T)[:, :2]
+    wooden = (objects.woodlike & woods[best].any(1)).to_numpy()[:, None]
+    leading = np.where(wooden, scores.max(1, keepdims=True, initial=-1), np.nan)
+    return np.where(woods, leading, clear_materials(objects, scores))
 
 
 def embed_nouns(clip: Clip, nouns: list[str]) -> np.ndarray:
@@ -116,7 +130,8 @@ def retrieve_words(clip: Clip, objects: pd.DataFrame, vocabulary: pd.DataFrame, 
     Args:
         objects: with each one's `embedding`, `outline` and `palette` [2, 4].
     """
-    rows = [row for _, group in objects.groupby("category") for row in _retrieve(clip, group, vocabulary, config)]
+    groups = objects.assign(woodlike=looks_like_wood(objects)).groupby("category")
+    rows = [row for _, group in groups for row in _retrieve(clip, group, vocabulary, config)]
     return pd.DataFrame(rows, columns=["object_id", "word", "kind", "score"])
 
 
@@ -137,8 +152,8 @@ def _retrieve(clip: Clip, group: pd.DataFrame, vocabulary: pd.DataFrame, config:
     texts = clip.texts([caption([word], category) if config.phrases else word for word in kinds]).cpu().numpy()
     table, materials = plain @ texts.T, (adjectives.kind == "material").to_numpy()
     if config.check_colors and train.any():
-        table[:, materials] = clear_materials(group, embeddings @ texts[materials].T)
-        table[np.ix_(~has_wood_color(group), adjectives.word.isin(WOODS).to_numpy())] = np.nan
+        woods = np.isin(list(adjectives.word[materials]), WOODS)
+        table[:, materials] = material_scores(group, embeddings, texts[materials], woods)
     for object_id, palette, noun_row, row in zip(group.object_id, group.palette, noun_table, table, strict=True):
         noun_scores, scores = pd.Series(noun_row, nouns), pd.Series(row, list(kinds))
         body, support = (color_words(palette[part, :3], colors) if config.check_colors else None for part in (0, 1))
