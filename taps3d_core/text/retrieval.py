@@ -130,7 +130,7 @@ def retrieve_words(clip: Clip, objects: pd.DataFrame, vocabulary: pd.DataFrame, 
     Args:
         objects: with each one's `embedding`, `outline` and `palette` [2, 4].
     """
-    groups = objects.assign(woodlike=looks_like_wood(objects)).groupby("category")
+    groups = objects.assign(woodlike=config.check_colors and looks_like_wood(objects)).groupby("category")
     rows = [row for _, group in groups for row in _retrieve(clip, group, vocabulary, config)]
     return pd.DataFrame(rows, columns=["object_id", "word", "kind", "score"])
 
