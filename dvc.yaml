@@ -112,6 +112,7 @@ stages:
       - taps3d_core/training/backbone.py
       - taps3d_core/training/checkpoints.py
       - taps3d_core/training/gate.py
+      - taps3d_core/training/muon.py
       - taps3d_core/training/optimization.py
       - taps3d_core/training/own_samples.py
       - taps3d_core/training/pairs.py
@@ -444,6 +445,7 @@ stages:
       - taps3d_core/training/__init__.py
       - taps3d_core/training/backbone.py
       - taps3d_core/training/checkpoints.py
+      - taps3d_core/training/muon.py
       - taps3d_core/training/optimization.py
       - taps3d_core/training/regions.py
       - taps3d_core/training/targets.py
@@ -516,6 +518,7 @@ stages:
       - taps3d_core/training/alignment.py
       - taps3d_core/training/checkpoints.py
       - taps3d_core/training/gate.py
+      - taps3d_core/training/muon.py
       - taps3d_core/training/optimization.py
       - taps3d_core/training/own_samples.py
       - taps3d_core/training/pairs.py
@@ -655,6 +658,7 @@ stages:
       - taps3d_core/text/towers.py
       - taps3d_core/training/__init__.py
       - taps3d_core/training/checkpoints.py
+      - taps3d_core/training/muon.py
       - taps3d_core/training/optimization.py
       - taps3d_core/weights.py
     metrics:

@@ -62,6 +62,7 @@ stages:
       - taps3d_core/training/alignment.py
       - taps3d_core/training/checkpoints.py
       - taps3d_core/training/gate.py
+      - taps3d_core/training/muon.py
       - taps3d_core/training/optimization.py
       - taps3d_core/training/own_samples.py
       - taps3d_core/training/pairs.py
@@ -167,6 +168,7 @@ stages:
         - taps3d_core/training/alignment.py
         - taps3d_core/training/checkpoints.py
         - taps3d_core/training/gate.py
+        - taps3d_core/training/muon.py
         - taps3d_core/training/optimization.py
         - taps3d_core/training/own_samples.py
         - taps3d_core/training/pairs.py
@@ -260,6 +262,7 @@ stages:
       - taps3d_core/text/towers.py
       - taps3d_core/training/__init__.py
       - taps3d_core/training/checkpoints.py
+      - taps3d_core/training/muon.py
       - taps3d_core/training/optimization.py
       - taps3d_core/weights.py
     outs:

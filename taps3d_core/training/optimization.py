@@ -11,6 +11,7 @@ from torch import Tensor, nn
 
 from taps3d_core.files import Memo, write_whole
 from taps3d_core.training.checkpoints import resumable
+from taps3d_core.training.muon import Muon
 
 PATIENCE = 10  # steps in a row without a finite loss
 
@@ -31,11 +32,8 @@ class Descent:
         label: str,
         rounds: int = 5,
     ) -> None:
-        self._flat = {weight: weight.detach().flatten(1) for weight in hidden}  # views, as Muon takes only matrices
-        rest = [weight for weight in network.parameters() if weight not in self._flat]
-        self._muon = torch.optim.Muon(
-            self._flat.values(), rates[0], weight_decay=0, momentum=0.9, ns_steps=rounds, adjust_lr_fn="match_rms_adamw"
-        )
+        rest = [weight for weight in network.parameters() if weight not in set(hidden)]
+        self._muon = Muon(hidden, rates[0], rounds)
         self._adam = torch.optim.Adam(rest, rates[1], betas=(0.9, 0.99), fused=True)
         self._network, self._steps, self._label = network, steps, label
         self.losses: list[float] = []
@@ -59,8 +57,6 @@ class Descent:
             return
         if loss.requires_grad:
             loss.backward()
-        for weight, view in self._flat.items():
-            view.grad, weight.grad = None if weight.grad is None else weight.grad.flatten(1), None
         share = min((done + 1) / 30, 1, 1.5 * (1 - done / self._steps))
         for optimizer in (self._muon, self._adam):
             for group in optimizer.param_groups:
