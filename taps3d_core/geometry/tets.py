@@ -175,6 +175,6 @@ def _march(tets: np.ndarray, inside: np.ndarray, table: np.ndarray) -> tuple[np.
                 new = np.uint32(places[place] == 0)
                 edges[edge_count, 0], edges[edge_count, 1] = a, b
                 places[place] += new * edge_count
-                faces[face_count, corner], edge_count = places[place] - 1, edge_count + new
+                faces[face_count, corner], edge_count = places[place] - 1, edge_count + int(new)
             face_count += 1
     return edges[1:edge_count].astype(np.int32), faces[:face_count].copy()
