@@ -57,6 +57,7 @@ stages:
       - taps3d_core/metrics/scorecard.py
       - taps3d_core/metrics/treegan.py
       - taps3d_core/models/__init__.py
+      - taps3d_core/models/box.py
       - taps3d_core/models/flow.py
       - taps3d_core/models/generator.py
       - taps3d_core/models/get3d.py
@@ -424,6 +425,7 @@ stages:
       - taps3d_core/geometry/topology.py
       - taps3d_core/memory.py
       - taps3d_core/models/__init__.py
+      - taps3d_core/models/box.py
       - taps3d_core/models/flow.py
       - taps3d_core/models/generator.py
       - taps3d_core/models/get3d.py
@@ -477,6 +479,7 @@ stages:
       - taps3d_core/device.py
       - taps3d_core/files.py
       - taps3d_core/geometry/__init__.py
+      - taps3d_core/geometry/cloud.py
       - taps3d_core/geometry/limits.py
       - taps3d_core/geometry/materials.py
       - taps3d_core/geometry/mesh.py
@@ -484,6 +487,7 @@ stages:
       - taps3d_core/geometry/topology.py
       - taps3d_core/memory.py
       - taps3d_core/models/__init__.py
+      - taps3d_core/models/box.py
       - taps3d_core/models/flow.py
       - taps3d_core/models/generator.py
       - taps3d_core/models/layers.py
@@ -512,6 +516,7 @@ stages:
       - taps3d_core/text/colors.py
       - taps3d_core/text/embedding.py
       - taps3d_core/text/phrases.py
+      - taps3d_core/text/retrieval.py
       - taps3d_core/text/towers.py
       - taps3d_core/text/vocabulary.py
       - taps3d_core/training/__init__.py
@@ -567,6 +572,7 @@ stages:
       - taps3d_core/metrics/prompts.py
       - taps3d_core/metrics/sampling.py
       - taps3d_core/models/__init__.py
+      - taps3d_core/models/box.py
       - taps3d_core/models/flow.py
       - taps3d_core/models/generator.py
       - taps3d_core/models/layers.py
@@ -698,6 +704,7 @@ stages:
       - taps3d_core/metrics/__init__.py
       - taps3d_core/metrics/r_precision.py
       - taps3d_core/models/__init__.py
+      - taps3d_core/models/box.py
       - taps3d_core/models/flow.py
       - taps3d_core/models/generator.py
       - taps3d_core/models/layers.py

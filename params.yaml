@@ -33,6 +33,7 @@ scan:
 
 embed:
   views: 4 # views an object that CLIP looks at; this stage's time is proportional
+  arc: 360 # degrees around the front that they come from; from behind, an armchair looks like a stool
 
 vocab:
   curated: true # only adjectives about looks; false takes every token tagged as one, as the paper does
@@ -81,6 +82,7 @@ backbone:
     lattice: 128 # meshing resolution; triangles grow with its square
     deform: false # fixed: only adversarially trained generators move their lattice
     positions: true # learned images in each block, which GET3D lacks; they sharpen thin parts
+    boxed: true # fixed: the planes span each shape's own box, whose sides are the last three entries of its code
   steps: 3400 # the largest cost of a run, at about 100 ms each; more gives sharper shapes
   batch: 16 # shapes a step; time is proportional
   rate: 0.08 # Muon's learning rate; lower it if the loss stops being finite

@@ -52,25 +52,23 @@ def marching_tetrahedra(points: Tensor, tets: Tensor, sdf: Tensor) -> Surface:
     return Surface(surface_vertices(points[edges], sdf[edges]), faces.int())
 
 
-def decode(generator: Generator, head: Head, planes: Tensor, w: Tensor, points: Tensor) -> Tensor:
-    features = lookup_reference(planes, points[None] * (2 / generator.config.cube))
+def decode(shape: Fields, head: Head, planes: Tensor, w: Tensor, points: Tensor) -> Tensor:
+    features = lookup_reference(planes, 2 * points / shape.box)
     (bias, first), (offset, last) = head.matrices(w)
     return F.leaky_relu(features @ first + bias, 0.2) @ last + offset
 
 
 def color(generator: Generator, shape: Fields, points: Tensor) -> Tensor:
-    features = decode(generator, generator.texture_head, shape.texture, shape.heads.texture, points)
+    features = decode(shape, generator.texture_head, shape.texture, shape.heads.texture, points)
     return (generator.to_rgb(features, shape.heads.texture[:, 1])[0] + 1) / 2
 
 
 def dense_surface(generator: Generator, shape: Fields) -> Surface:
     grid = lattice(generator.config.lattice, shape.geometry.device)
-    points, arguments = grid.vertices * generator.config.cube, (shape.geometry, shape.heads.geometry)
-    sdf = decode(generator, generator.sdf_head, *arguments, points)[0, :, 0].masked_fill(grid.border, -1)
+    points, arguments = grid.vertices * shape.box[0], (shape.geometry, shape.heads.geometry)
+    sdf = decode(shape, generator.sdf_head, *arguments, points)[0, :, 0].masked_fill(grid.border, -1)
     if generator.deform_head is not None:
-        points = (
-            points + decode(generator, generator.deform_head, *arguments, points)[0].tanh() / generator.config.lattice
-        )
+        points = points + decode(shape, generator.deform_head, *arguments, points)[0].tanh() / generator.config.lattice
     return marching_tetrahedra(points, grid.tets, sdf)
 
 

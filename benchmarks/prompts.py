@@ -30,6 +30,10 @@ WORDING = [
     ("purple moped", "motorbike", "purple"),
     ("a 3d model of a blue truck", "car", "blue"),
     ("lemon yellow side table", "table", "yellow"),
+    ("Could I get a white hatchback?", "car", "white"),
+    ("show us a red bench seat", "chair", "red"),
+    ("one big black conference table", "table", "black"),
+    ("my dream is a blue chopper", "motorbike", "blue"),
 ]
 FOREIGN = [
     "a cat",

@@ -20,7 +20,7 @@ device.fast_dtype = lambda _: torch.float32
 torch.manual_seed(0)
 loaded, rng = TextTo3D.load("data/model", "cpu"), np.random.default_rng(0)
 model, scans, views = loaded.model, Shards(Path("data/scans")), Shards(Path("data/views"))
-names, seeds, codes = list(scans)[:COUNT], list(range(COUNT)), nn.Parameter(torch.randn(COUNT, 16))
+names, seeds, codes = list(scans)[:COUNT], list(range(COUNT)), nn.Parameter(torch.randn(COUNT, 13))
 config = AlignConfig(
     steps=1,
     batch=COUNT,
@@ -32,8 +32,9 @@ config = AlignConfig(
     backgrounds=True,
     size=96,
 )
-examples = zip(*(draw_example(scans[name], 0, rng) for name in names), strict=True)
-targets = [torch.arange(COUNT), 0 * codes.detach(), *(torch.tensor(np.stack(column)).float() for column in examples)]
+examples = zip(*(draw_example(scans[name], rng) for name in names), strict=True)
+targets = [torch.arange(COUNT), 0 * codes.detach(), torch.zeros(COUNT, 3)]
+targets += [torch.tensor(np.stack(column)).float() for column in examples]
 batch = Batch(names, loaded.clip.texts(["a red car", "a table", "a blue chair"]), model.mappers.noise(seeds), seeds)
 
 

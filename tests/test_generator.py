@@ -149,7 +149,7 @@ def test_missing_and_foreign_files_are_refused(tmp_path):
         PublishedConfig(category=None, checkpoint="x.pt", cube=None, truncation=1.0)
 
 
-@pytest.mark.parametrize("folder", [DATA / "format-1", DATA / "format-2"])
+@pytest.mark.parametrize("folder", [DATA / f"format-{version}" for version in (1, 2, 3)])
 def test_what_earlier_formats_stored_opens_whole(folder):
     model, stored = Model.load(folder, torch.device("cpu")), np.load(folder / "outputs.npz")
     text, points = torch.tensor(stored["text"]), torch.tensor(stored["points"])

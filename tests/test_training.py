@@ -7,8 +7,9 @@ import trimesh
 from taps3d_core.builtin.solids import both_sides, box
 from taps3d_core.geometry.mesh import Mesh
 from taps3d_core.metrics.judges import main_color
+from taps3d_core.models.box import box_code, sides, stretched
 from taps3d_core.models.flow import FlowConfig
-from taps3d_core.models.generator import PUBLISHED, Codes
+from taps3d_core.models.generator import PUBLISHED, Codes, Generator
 from taps3d_core.models.get3d import PublishedConfig
 from taps3d_core.models.mappers import Mappers
 from taps3d_core.models.meshing import textured_mesh
@@ -79,7 +80,7 @@ def test_the_backbone_learns_shapes_repaints_them_and_passes_gradients(ball, dev
     objects = pd.DataFrame({"object_id": [*meshes, "unread"], "category": "thing", "split": ["train", "train", "test"]})
     config = BackboneConfig(
         published=TRAINED,
-        generator=SMALL,
+        generator=SMALL.model_copy(update={"boxed": True}),
         steps=300,
         batch=2,
         rate=0.08,
@@ -104,13 +105,36 @@ def test_the_backbone_learns_shapes_repaints_them_and_passes_gradients(ball, dev
     assert torch.autograd.grad(image[:, 2].sum(), codes.texture)[0][0, 2] > 0
 
 
+def test_the_box_scales_a_form_and_changes_nothing_else(device):
+    torch.manual_seed(0)
+    generator = Generator(SMALL.model_copy(update={"boxed": True})).to(device)
+    shares, points = torch.tensor([[1, 1, 1], [0.3, 0.9, 0.5]], device=device), torch.rand(1, 50, 3).to(device) - 0.5
+    fields = generator(Codes(torch.cat([shares.new_ones(2, 1), box_code(shares)], 1), shares.new_ones(2, 8)))
+    for field in (generator.sdf, generator.color):
+        torch.testing.assert_close(*field(fields, points * shares[:, None]), atol=1e-3, rtol=0)
+    whole, narrow = generator.surfaces(fields, generator.inside(fields)[[0, 0]])
+    assert len(whole.faces)
+    torch.testing.assert_close(whole.vertices * shares[1], narrow.vertices, atol=2e-3, rtol=0)
+
+
+def test_stretched_boxes_vary_and_still_fit():
+    torch.manual_seed(0)
+    shares = torch.tensor([[0.5, 0.5, 0.5], [1, 0.3, 0.4]]).repeat(500, 1)
+    codes = stretched(torch.cat([shares, box_code(shares)], 1), 0.1)
+    found = sides(codes)
+    assert torch.equal(codes[:, :3], shares) and found.max() < 1.0001
+    assert (found.norm(dim=1) < shares.norm(dim=1) + 1e-5).all()
+    np.testing.assert_allclose(found[::2].norm(dim=1), 0.75**0.5, atol=1e-5)
+    assert 0.3 < (found[::2, 0] / found[::2, 1]).log().abs().max() <= 0.4
+
+
 def test_a_flow_follows_its_text_and_keeps_both_modes(device):
     torch.manual_seed(0)
     texts = torch.eye(2, device=device).repeat(2, 1)
     geometry = torch.tensor([[2.0, 2, 0, 0], [-2, 2, 0, 0], [2, -2, 0, 0], [-2, -2, 0, 0]], device=device)
     mappers = Mappers(SMALL, 2, FLOW.model_copy(update={"restarts": 2})).to(device)
     cloud = CodeCloud(
-        pd.DataFrame({"category": "thing", "code": list(geometry.cpu().numpy()), "stretches": 0}), 0, device
+        pd.DataFrame({"category": "thing", "code": list(geometry.cpu().numpy()), "stretch": 0}), 0, device
     )
     fit_flows(mappers, cloud, Examples(torch.arange(4, device=device), geometry.repeat(1, 2), texts, texts), 400)
     codes = mappers(mappers.noise(range(200)), texts[[0] * 200]).geometry
@@ -146,7 +170,7 @@ def test_distilled_mappers_keep_colours_that_the_teacher_ties_to_shapes():
     torch.manual_seed(0)
     geometry, no_text = torch.tensor([[2.0, 0, 0, 0], [-2, 0, 0, 0]]), torch.zeros(2, 0)
     teacher, student = Mappers(SMALL, 0, FLOW.model_copy(update={"steps": 4})), Mappers(SMALL, 0, None)
-    shapes = pd.DataFrame({"category": "thing", "code": list(geometry.numpy()), "stretches": 0})
+    shapes = pd.DataFrame({"category": "thing", "code": list(geometry.numpy()), "stretch": 0})
     examples = Examples(torch.arange(2), geometry.repeat(1, 2), no_text, no_text)
     fit_flows(teacher, CodeCloud(shapes, 0, torch.device("cpu")), examples, 200)
     distil(student, teacher, no_text, 200)

@@ -10,6 +10,7 @@ from torch.nn import functional as F
 
 from taps3d_core.config import Config
 from taps3d_core.geometry.tets import Surface, crossings, distinct, lattice, surface_vertices
+from taps3d_core.models.box import sides, without_box
 from taps3d_core.models.layers import GAIN, SLOPE, ModulatedConv, ModulatedDense, Projection, upsample
 from taps3d_core.models.on_lattice import on_lattice
 from taps3d_core.models.triplane import lookup
@@ -29,6 +30,7 @@ class GeneratorConfig(Config):
     lattice: int = Field(ge=8)
     deform: bool
     positions: bool
+    boxed: bool  # the planes and the lattice span a box that the code gives, at most the cube
 
 
 PUBLISHED = GeneratorConfig(
@@ -41,6 +43,7 @@ PUBLISHED = GeneratorConfig(
     lattice=90,
     deform=True,
     positions=False,
+    boxed=False,
 )
 
 
@@ -58,11 +61,12 @@ class Fields:
     geometry: Tensor  # planes [B, 3 C, R, R]
     texture: Tensor  # planes [B, 3 C, R, R]
     heads: Codes  # the last two slots of each code [B, 2, D]
+    box: Tensor  # the sides [B, 1, 3] of the centred volume that the planes and the lattice span
 
     def unbind(self) -> list["Fields"]:
         """Each shape as a batch of one."""
-        parts = zip(*(tensor.split(1) for tensor in (self.geometry, self.texture, *self.heads)), strict=True)
-        return [Fields(geometry, texture, Codes(*heads)) for geometry, texture, *heads in parts]
+        parts = zip(*(tensor.split(1) for tensor in (self.geometry, self.texture, *self.heads, self.box)), strict=True)
+        return [Fields(geometry, texture, Codes(*heads), box) for geometry, texture, *heads, box in parts]
 
 
 class Block(nn.Module):
@@ -109,6 +113,7 @@ class Generator(nn.Module):
             w if w.ndim == 3 else w[:, None].expand(-1, slots, -1)
             for w, slots in zip(codes, (3 * levels + 1, levels + 2), strict=True)
         )
+        box, geo = (sides(geo[:, :1]), without_box(geo)) if self.config.boxed else (geo.new_ones(len(geo), 1, 3), geo)
         planes: list[Tensor] = []
         for n, block in enumerate(self.blocks):
             assert isinstance(block, Block)
@@ -121,17 +126,19 @@ class Generator(nn.Module):
             new = [block.togeo(texels, geo[:, 3 * n + 1]), block.totex(texels, tex[:, n])]
             new = [plane.unflatten(1, x.shape[2:]).permute(0, 3, 1, 2) for plane in new]
             planes = [upsample(old).add_(plane) for old, plane in zip(planes, new, strict=True)] if n else new
-        return Fields(planes[0], planes[1], Codes(geo[:, -2:], tex[:, -2:]))
+        return Fields(planes[0], planes[1], Codes(geo[:, -2:], tex[:, -2:]), box * self.config.cube)
 
     def sdf(self, fields: Fields, points: Tensor) -> Tensor:
         """Signed distances [B, N], positive inside and of no fixed scale, at world points [B, N, 3]."""
-        return self._decode(fields.geometry, points, *self.sdf_head.matrices(fields.heads.geometry))[..., 0]
+        return self._decode(fields.geometry, points / fields.box, *self.sdf_head.matrices(fields.heads.geometry))[
+            ..., 0
+        ]
 
     def deformed(self, fields: Fields, points: Tensor) -> Tensor:
         """Where lattice vertices [B, N, 3] move to."""
         if self.deform_head is None:
             return points
-        raw = self._decode(fields.geometry, points, *self.deform_head.matrices(fields.heads.geometry))
+        raw = self._decode(fields.geometry, points / fields.box, *self.deform_head.matrices(fields.heads.geometry))
         return points + raw.tanh() / self.config.lattice
 
     def color(self, fields: Fields, points: Tensor) -> Tensor:
@@ -139,14 +146,14 @@ class Generator(nn.Module):
         hidden, (bias, matrix) = self.texture_head.matrices(fields.heads.texture)
         to_rgb = self.to_rgb.matrix(fields.heads.texture[:, 1]) / 2  # no activation comes between these two layers
         last = (bias @ to_rgb + (self.to_rgb.bias + 1) / 2)[:, None], matrix @ to_rgb
-        return self._decode(fields.texture, points, hidden, last)
+        return self._decode(fields.texture, points / fields.box, hidden, last)
 
     @torch.no_grad()
     def lattice_sdf(self, shape: Fields) -> Tensor:
         """One shape's `sdf` [V] at every lattice vertex."""
         vertices = lattice(self.config.lattice, shape.geometry.device).vertices
         if not vertices.is_cpu:
-            return self.sdf(shape, vertices[None] * self.config.cube)[0]
+            return self.sdf(shape, vertices * shape.box)[0]
         (bias, first), (offset, last) = self.sdf_head.matrices(shape.heads.geometry)
         return on_lattice(shape.geometry[0], vertices, self.config.lattice, bias, first[0], last[0, :, 0]) + offset
 
@@ -163,15 +170,15 @@ class Generator(nn.Module):
         for shape, cut in zip(fields.unbind(), crossings(grid.tets, inside & ~grid.border), strict=True):
             # Only the ends of crossed edges are evaluated again, with gradients, and each of them once.
             used, ends = distinct(cut.edges.flatten(), len(grid.vertices))
-            points = grid.vertices.index_select(0, used)[None] * self.config.cube
+            points = grid.vertices.index_select(0, used) * shape.box
             sdf = (self.sdf(shape, points)[0].abs() + 1e-6).gather(0, ends).view(-1, 2)
             places = self.deformed(shape, points)[0].index_select(0, ends).view(-1, 2, 3)
             surfaces.append(Surface(surface_vertices(places, torch.stack([sdf[:, 0], -sdf[:, 1]], 1)), cut.faces))
         return surfaces
 
     def _decode(self, planes: Tensor, points: Tensor, first: Affine, last: Affine) -> Tensor:
-        """[B, N, outputs]. Inside, channels come first, which suits products with so few of them."""
-        features, outputs = lookup(planes, points * (2 / self.config.cube)).mT, []
+        """[B, N, outputs] at points in -0.5..0.5. Channels come first inside, which suits products with so few."""
+        features, outputs = lookup(planes, 2 * points).mT, []
         inward, outward = first[1].mT.contiguous(), last[1].mT.contiguous()
         for chunk in features.split(CHUNK, 2) if features.is_cpu and not inward.requires_grad else [features]:
             outputs.append(torch.bmm(outward, F.leaky_relu_(torch.bmm(inward, chunk).add_(first[0][:, None]), SLOPE)))

@@ -57,7 +57,7 @@ def solid(generator: Generator, shape: Fields) -> tuple[np.ndarray, np.ndarray]:
 
     inside, config = generator.inside(shape), generator.config
     vertices, faces, pieces = extract()
-    if len(joints := struts(vertices, pieces) / config.cube):
+    if len(joints := struts(vertices, pieces) / shape.box[0].cpu().numpy()):
         # No point of space is 1.7 steps from a vertex, so these vertices are connected.
         points, reach = lattice(config.lattice, inside.device).vertices.cpu().numpy(), 1.7 / config.lattice
         near = np.flatnonzero(np.abs(points[:, 1] - np.mean(ends := joints[:, 1])) < np.ptp(ends) + reach)

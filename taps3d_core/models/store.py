@@ -15,7 +15,7 @@ from taps3d_core.models.flow import FlowConfig
 from taps3d_core.models.generator import Generator, GeneratorConfig
 from taps3d_core.models.mappers import Mappers
 
-FORMAT_VERSION = 3
+FORMAT_VERSION = 4
 
 
 class ModelCard(Config):
@@ -65,6 +65,8 @@ class Model(nn.Module):
             tensors = load_file(folder / "model.safetensors")
             if version < 3 and fields["flow"]:
                 fields["flow"]["restarts"], tensors = 0, _with_open_gates(tensors)
+            if version < 4:
+                fields["generator"]["boxed"] = False
             model = Model(ModelCard.model_validate(fields))
             model.load_state_dict(tensors)
         except (ValueError, KeyError, RuntimeError, OSError, SafetensorError) as error:

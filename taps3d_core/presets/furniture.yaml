@@ -9,14 +9,15 @@ scan:
   min_thickness: 0.028
   accents: false
 embed:
-  views: 12
+  views: 10
+  arc: 150
 vocab:
   nouns:
     chair: [dining chair, armchair, stool, office chair, folding chair, lounge chair]
-    sofa: [sofa, corner sofa, loveseat, futon]
+    sofa: [sofa, l-shaped sofa, loveseat, futon]
     table: [dining table, round table, coffee table, desk, bedside table]
 retrieve:
-  neighbors: 0.0
+  neighbors: 0.08
   balance: 0.5
 caption:
   parts:

@@ -39,6 +39,11 @@ def world_to_clip(rotation: float, elevation: float) -> np.ndarray:
     return (PROJECTION @ world_to_view(rotation, elevation)).astype(np.float32)
 
 
+def from_front(rotations: np.ndarray) -> np.ndarray:
+    """How many degrees, 0 to 180, each camera stands around from the object's front."""
+    return np.abs((rotations - 90) % 360 - 180)
+
+
 def random_cameras(count: int, rng: np.random.Generator) -> np.ndarray:
     """Rotation and elevation [count, 2], each uniform over GET3D's range.
 

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 import torch
 from PIL import Image
-from pydantic import PositiveInt
+from pydantic import Field, PositiveInt
 from torch.nn import functional as F
 
 from taps3d_core.config import Config
@@ -15,6 +15,7 @@ from taps3d_core.device import default_device, threads_each
 from taps3d_core.files import Arrays, Memo
 from taps3d_core.parallel import map_shards
 from taps3d_core.render.backgrounds import composite, premultiplied
+from taps3d_core.render.camera import from_front
 from taps3d_core.render.views import stored_views
 from taps3d_core.text.clip import Clip
 from taps3d_core.text.clip_files import ClipConfig
@@ -22,6 +23,7 @@ from taps3d_core.text.clip_files import ClipConfig
 
 class EmbedConfig(Config):
     views: PositiveInt
+    arc: float = Field(gt=0, le=360)
 
 
 def close_up(view: np.ndarray, size: int) -> np.ndarray:
@@ -44,8 +46,10 @@ def shared_clip(config: ClipConfig) -> Clip:
 
 
 def embed_record(_: str, record: Arrays, clip: ClipConfig, config: EmbedConfig) -> Arrays:
-    """An object's `embedding`: the normalised mean over its first views."""
-    embeddings = embed_views(shared_clip(clip), stored_views(record, range(min(config.views, len(record["cameras"])))))
+    """An object's `embedding`: the normalised mean over its first views within the arc, or else the nearest to it."""
+    outside = np.maximum(from_front(record["cameras"][:, 0]) - config.arc / 2, 0)
+    chosen = np.argsort(outside, kind="stable")[: config.views].tolist()
+    embeddings = embed_views(shared_clip(clip), stored_views(record, chosen))
     return {"embedding": F.normalize(embeddings.mean(0), dim=0).cpu().numpy()}
 
 

@@ -14,7 +14,8 @@ from torch.nn import functional as F
 from taps3d_core.config import Config
 from taps3d_core.device import autocast
 from taps3d_core.files import NO_MEMO, Arrays, Memo
-from taps3d_core.geometry.mesh import fitting_scale
+from taps3d_core.geometry.cloud import outline
+from taps3d_core.models.box import box_code
 from taps3d_core.models.flow import FlowConfig
 from taps3d_core.models.generator import Codes, Generator, GeneratorConfig
 from taps3d_core.models.get3d import PublishedConfig, load_published
@@ -45,9 +46,10 @@ class BackboneConfig(Config):
 
     @model_validator(mode="after")
     def _suits_the_codes(self) -> "BackboneConfig":
-        if self.generator.texture_dim != TEXTURE_DIM or self.generator.deform or self.generator.geometry_dim <= 3:
+        made = self.generator
+        if made.texture_dim != TEXTURE_DIM or made.deform or not made.boxed or made.geometry_dim <= 3:
             raise ValueError(
-                f"a trained generator needs texture_dim {TEXTURE_DIM}, deform false and geometry_dim over 3"
+                f"a trained generator needs texture_dim {TEXTURE_DIM}, deform false, boxed true and geometry_dim over 3"
             )
         return self
 
@@ -55,7 +57,7 @@ class BackboneConfig(Config):
 @dataclass(frozen=True)
 class Backbone:
     model: Model
-    shapes: pd.DataFrame  # object_id, category, its `code` [D], and how many of its last entries are `stretches`
+    shapes: pd.DataFrame  # object_id, category, its `code` [D], and how far its box may `stretch`
     curve: pd.DataFrame
 
 
@@ -79,8 +81,8 @@ def slope_loss(error: Tensor, target: Tensor) -> Tensor:
 
 
 def initial_codes(scans: Sequence[Arrays], dim: int) -> Tensor:
-    """Principal components [shapes, dim] of the outlines, so that like shapes start with like codes."""
-    outlines = torch.tensor(np.stack([scan["outline"] for scan in scans]))
+    """Principal components [shapes, dim] of the outlines in their boxes, so that like forms start with like codes."""
+    outlines = torch.tensor(np.stack([outline(scan["points"] / scan["box"]) for scan in scans]))
     u, s, _ = torch.svd_lowrank(outlines - outlines.mean(0), min(dim, len(scans)), niter=4)
     codes = u * s.sqrt()
     return F.pad(codes / codes.square().mean().sqrt().clamp(min=1e-6), (0, dim - codes.shape[1]))
@@ -95,7 +97,7 @@ def initialize(generator: Generator) -> None:
         elif name.endswith(("togeo.weight", "totex.weight")):
             weight.mul_(0.1)
     for image in [weight for name, weight in generator.named_parameters() if name.endswith("position")][-1:]:
-        texels = ((np.arange(image.shape[1]) + 0.5) / image.shape[1] - 0.5) * generator.config.cube
+        texels = (np.arange(image.shape[1]) + 0.5) / image.shape[1] - 0.5
         image[0, :, :, :2] = torch.tensor(grain(texels, texels[:, None])[..., None] * [0.5, -0.5])
 
 
@@ -109,30 +111,26 @@ def random_palette(own: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     return palette
 
 
-def draw_example(scan: Arrays, stretch: float, rng: np.random.Generator) -> tuple[np.ndarray, ...]:
-    """A repainted, stretched copy: queries, their distances, points, their colours, texture code and stretches."""
+def draw_example(scan: Arrays, rng: np.random.Generator) -> tuple[np.ndarray, ...]:
+    """A repainted copy: queries, their distances, points, their colours, and its texture code."""
 
     def window(total: int, count: int) -> slice:
         start = 2 * rng.integers(max(total - count, 0) // 2 + 1)  # twins stay together
         return slice(start, start + count)
 
     near, on = window(len(scan["sdf"]), QUERIES), window(len(scan["points"]), COLOR_POINTS)
-    amounts, scale = rng.uniform(-2, 2, 3), np.ones(3)
-    if stretch:
-        sample, scale = scan["points"][:1024].astype(np.float32), np.exp(stretch * amounts)
-        scale *= fitting_scale(sample * scale) / fitting_scale(sample)
-    queries, points = (x * scale.astype(np.float32) for x in (scan["queries"][near], scan["points"][on]))
+    queries, points = scan["queries"][near], scan["points"][on]
     palette, colors, region = random_palette(scan["palette"], rng), scan["colors"][on] / 255, scan["region"][on]
     for part, paint in enumerate(palette):
-        colors[region == part] = painted(points[region == part], paint).clip(0, 1)
-    return queries, scan["sdf"][near], points, colors, texture_code(palette), amounts[: 3 if stretch else 0]
+        colors[region == part] = painted(points[region == part] / scan["box"], paint).clip(0, 1)
+    return queries, scan["sdf"][near], points, colors, texture_code(palette)
 
 
 def fit_losses(generator: Generator, codes: Tensor, batch: Sequence[Tensor], rows: slice) -> Tensor:
-    """The whole loss, that of shape and that of colour [rows, 3], for shapes, code noise and `draw_example`s."""
-    shapes, noise, queries, sdf, points, colors, texture, amounts = (column[rows] for column in batch)
+    """The whole loss, that of shape and that of colour [rows, 3], for shapes, noise, boxes and `draw_example`s."""
+    shapes, noise, boxes, queries, sdf, points, colors, texture = (column[rows] for column in batch)
     with autocast(codes.device):
-        fields = generator(Codes(torch.cat([codes[shapes] + noise, amounts], 1), texture))
+        fields = generator(Codes(torch.cat([codes[shapes] + noise, boxes], 1), texture))
     shape = sdf_loss(generator.sdf(fields, queries), sdf / TRUNCATION)
     color = F.smooth_l1_loss(generator.color(fields, points), colors, reduction="none", beta=0.02).mean((1, 2))
     return torch.stack([shape + 6 * color + 0.005 * codes[shapes].square().mean(1), shape, color], 1)
@@ -141,9 +139,10 @@ def fit_losses(generator: Generator, codes: Tensor, batch: Sequence[Tensor], row
 def fit_generator(
     generator: Generator, scans: Sequence[Arrays], config: BackboneConfig, device: torch.device, memo: Memo
 ) -> tuple[Tensor, pd.DataFrame]:
-    """Fit the generator, and return the shapes' codes and the curves. Any stretches take three further entries."""
+    """Fit the generator, and return the shapes' codes and the curves."""
     rng = np.random.default_rng(config.seed)
-    codes = nn.Parameter(initial_codes(scans, config.generator.geometry_dim - 3 * bool(config.stretch)).to(device))
+    codes = nn.Parameter(initial_codes(scans, config.generator.geometry_dim - 3).to(device))
+    boxes = box_code(torch.tensor(np.stack([scan["box"] for scan in scans])).to(codes) / config.generator.cube)
     initialize(generator)
     hidden = [layer.weight for layer in generator.modules() if isinstance(layer, ModulatedConv)]
     descent = Descent(generator, hidden, (config.rate, config.rate / 5), config.steps, "backbone")
@@ -153,9 +152,9 @@ def fit_generator(
     for step in descent.run(memo, codes, rng, errors, curve):
         # Shapes that fit worst come up most: a slatted chair needs many more looks than a van.
         shapes = rng.choice(len(scans), team.batch, replace=False, p=errors**1.5 / (errors**1.5).sum())
-        examples = [draw_example(scans[shape], config.stretch, rng) for shape in shapes]
+        examples = [draw_example(scans[shape], rng) for shape in shapes]
         noise = rng.normal(0, config.code_noise, (team.batch, codes.shape[1]))
-        batch = [torch.tensor(shapes, device=device), torch.from_numpy(noise).to(codes)]
+        batch = [torch.tensor(shapes, device=device), torch.from_numpy(noise).to(codes), boxes[shapes]]
         batch += [torch.from_numpy(np.stack(column)).to(codes) for column in zip(*examples, strict=True)]
         terms = team.backward(partial(fit_losses, generator, codes, batch)).cpu()
         descent.step(terms[:, 0].mean())
@@ -163,7 +162,7 @@ def fit_generator(
             errors[shapes] = 0.3 * errors[shapes] + 0.7 * terms[:, 1].numpy()
         shape_loss, color_loss = terms[:, 1:].mean(0).tolist()
         curve.append({"step": step, "shape": shape_loss, "color": color_loss, "skipped": not finite})
-    return codes.detach(), pd.DataFrame(curve)
+    return torch.cat([codes.detach(), boxes], 1), pd.DataFrame(curve)
 
 
 def make_backbone(
@@ -175,7 +174,7 @@ def make_backbone(
 ) -> Backbone:
     """A published generator, or one fitted to the train split with unconditional mappers that sample its codes."""
     if config.published.category:
-        shapes = pd.DataFrame(columns=["object_id", "category", "code", "stretches"])
+        shapes = pd.DataFrame(columns=["object_id", "category", "code", "stretch"])
         return Backbone(load_published(config.published), shapes, pd.DataFrame(columns=["step", "shape", "color"]))
     torch.manual_seed(config.seed)
     shapes = objects.loc[objects.split == "train", ["object_id", "category"]]
@@ -185,9 +184,7 @@ def make_backbone(
         ModelCard(generator=config.generator, flow=config.prior, text_dim=0, clip=None, categories=categories)
     ).to(device)
     codes, curve = fit_generator(model.generator, targets, config, device, memo)
-    stretches = config.generator.geometry_dim - codes.shape[1]
-    codes = F.pad(codes, (0, stretches))
-    shapes = shapes.assign(code=list(codes.cpu().numpy()), stretches=stretches)
+    shapes = shapes.assign(code=list(codes.cpu().numpy()), stretch=config.stretch)
     palettes = torch.tensor(texture_code(np.stack([target["palette"] for target in targets])), device=device)
     examples = Examples(torch.arange(len(codes), device=device), palettes, codes[:, :0], codes[:, :0])
     fit_flows(model.mappers, CodeCloud(shapes, 0, device), examples, config.prior_steps, memo=memo)

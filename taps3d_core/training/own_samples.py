@@ -66,5 +66,5 @@ def sampled_examples(
     images, matches = F.normalize(images - images.mean(0)), max(round(MATCHES * len(images)), 1)
     best = torch.cat([(chunk @ images.T).topk(matches).indices for chunk in (texts - texts.mean(0)).split(4096)])
     rows = best[torch.arange(len(best)), torch.from_numpy(rng.integers(matches, size=len(best)))]
-    shapes = pd.DataFrame({"category": "any", "code": list(geometry.cpu().numpy()), "stretches": 0})
+    shapes = pd.DataFrame({"category": "any", "code": list(geometry.cpu().numpy()), "stretch": 0})
     return CodeCloud(shapes, blend, clip.device), Examples(rows, texture[rows], texts, colorless)

@@ -12,11 +12,13 @@ import pandas as pd
 from taps3d_core.files import Arrays
 from taps3d_core.text.colors import BASIC, named_colors
 from taps3d_core.text.phrases import caption, held_out, held_out_rows, indefinite, part, part_caption
+from taps3d_core.text.retrieval import WOODS
 from taps3d_core.training.regions import BODY, SUPPORT
 
 TEMPERATURE = 0.012  # of the softmax that draws among an object's captions by score
 BODY_WORDS = ["top", "seat", "body"]
 SUPPORT_WORDS = ["legs", "legs", "base", "frame", "feet", "wheels"]
+REQUESTS = ["make me {}", "I want {}.", "can you generate {}?", "please give me {}", "{}, thanks", "we need {} here"]
 
 
 @dataclass(frozen=True)
@@ -61,7 +63,8 @@ def wording(colors: Sequence[str], others: Sequence[str], noun: str, rng: np.ran
         names, thing = [str(rng.choice(BODY_WORDS)), str(rng.choice(SUPPORT_WORDS))], " ".join([*others, noun])
         forms = [part_caption(colors, thing, names)] * 3 + [part_caption(colors[::-1], thing, names[::-1])]
         forms += [f"{indefinite([colors[0], thing])} with {part(colors[1], names[1])}"] * 2
-    return forms[rng.integers(len(forms))]
+    text = forms[rng.integers(len(forms))]
+    return str(rng.choice(REQUESTS)).format(text) if rng.random() < 0.06 else text
 
 
 def repainted(
@@ -108,7 +111,7 @@ def draw_pairs(
             words, text = others, caption(others, noun).removeprefix("a " if rng.random() < 0.3 else "")
         elif style < 0.35 and (donor := next(donors.get(row.category, iter([])), None)):  # in another's material
             words, palette = [word for word in donor.adjectives if word in materials], palettes[donor.object_id]
-            text = caption(words, noun)
+            text, palette = caption(words, noun), palette[[BODY, BODY]] if set(words) & set(WOODS) else palette
         else:  # in one new colour, or two
             two = bool(style > 0.68 and share[SUPPORT] > 0.01)
             colors, palette = repainted(palette, share, two, rng)

@@ -15,6 +15,7 @@ from taps3d_core.training.regions import BODY, OTHER, palette, regions
 TRUNCATION = 0.06  # distances are known up to here
 SCAN_POINTS, SCAN_SIZE = 40_000, 160
 POINT_SPACING = 0.005
+MARGIN = 0.03  # between an object and its box
 TWIN_DISTANCE = 0.02  # each odd query lies this far from the one before it, so that the two give a slope
 
 
@@ -55,7 +56,7 @@ def scan_record(object_id: str, mesh: dict[str, np.ndarray], config: ScanConfig)
 
     Returns:
         `queries` [S, 3] and their `sdf` [S]; `points` [S / 4, 3] with their `colors` and `region`; `palette` [2, 4];
-        and `outline`. An object without a mesh has none.
+        `outline`; and the sides [3] of the centred `box` that holds the queries. An object without a mesh has none.
     """
     if not mesh:
         return {}
@@ -70,10 +71,11 @@ def scan_record(object_id: str, mesh: dict[str, np.ndarray], config: ScanConfig)
     queries = centres + rng.normal(size=centres.shape) * rng.choice(
         [0.008, 0.02, 0.06], (len(centres), 1), p=[0.5, 0.35, 0.15]
     )
-    anywhere = (rng.random(len(queries)) < 0.15) | (np.abs(queries).max(1) > 0.5)
-    queries[anywhere] = rng.uniform(-0.5, 0.5, (anywhere.sum(), 3))
+    reach = np.abs(surface.points).max(0) + max(MARGIN, config.min_thickness)
+    anywhere = (rng.random(len(queries)) < 0.1) | (np.abs(queries) > reach).any(1)
+    queries[anywhere] = rng.uniform(-reach, reach, (anywhere.sum(), 3))
     queries[1::2] = (queries + TWIN_DISTANCE * unit(rng.normal(size=queries.shape)))[:-1:2]
-    queries = queries.astype(np.float16)
+    queries = queries.clip(-reach, reach).astype(np.float16)
     shown = slice(config.samples // 4)
     return {
         "queries": queries,
@@ -83,4 +85,5 @@ def scan_record(object_id: str, mesh: dict[str, np.ndarray], config: ScanConfig)
         "region": (region if config.accents else np.where(region == OTHER, BODY, region))[shown],
         "palette": palette(surface.colors, region),
         "outline": outline(surface.points),
+        "box": 2 * reach,
     }

@@ -10,6 +10,7 @@ from torch.nn import functional as F
 
 from taps3d_core.device import autocast
 from taps3d_core.files import NO_MEMO, Memo
+from taps3d_core.models.box import stretched
 from taps3d_core.models.flow import FlowMapper
 from taps3d_core.models.layers import Dense
 from taps3d_core.models.mappers import Mappers, Noise
@@ -25,7 +26,7 @@ class CodeCloud:
 
     def __init__(self, shapes: pd.DataFrame, blend: float, device: torch.device) -> None:
         self.codes, self.blend = torch.tensor(np.stack(shapes.code), device=device), blend
-        self.stretches = int(shapes.stretches.max())  # how many of the last entries are stretches
+        self.stretch = float(shapes.stretch.max())
         category = torch.tensor(pd.factorize(shapes.category)[0], device=device)
         distances = torch.cdist(self.codes, self.codes).masked_fill(category[:, None] != category, torch.inf)
         nearest, rows = distances.topk(min(NEIGHBOURS + 1, len(shapes)), largest=False)
@@ -38,8 +39,7 @@ class CodeCloud:
         a, b = (self.neighbours[shapes, torch.randint_like(shapes, self.neighbours.shape[1])] for _ in range(2))
         # Moving along the difference of two neighbours keeps the spread that moving towards one would shrink.
         codes = self.codes[shapes] + self.blend * (self.codes[a] - self.codes[b])
-        codes[:, codes.shape[1] - self.stretches :].uniform_(-1.6, 1.6)
-        return codes
+        return stretched(codes, self.stretch) if self.stretch else codes
 
 
 @dataclass(frozen=True)
