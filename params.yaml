@@ -79,14 +79,14 @@ backbone:
     plane_channels: 16 # features a plane; more of these or of the next slow training and meshing alike
     head_width: 64 # hidden units that turn those features into distance and colour
     cube: 0.96 # side of the volume that the planes span; objects must fit in it
-    lattice: 128 # meshing resolution; triangles grow with its square
+    lattice: 96 # meshing resolution; triangles grow with its square
     deform: false # fixed: only adversarially trained generators move their lattice
     positions: true # learned images in each block, which GET3D lacks; they sharpen thin parts
     boxed: true # fixed: the planes span each shape's own box, whose sides are the last three entries of its code
   steps: 3400 # the largest cost of a run, at about 100 ms each; more gives sharper shapes
   batch: 16 # shapes a step; time is proportional
   rate: 0.08 # Muon's learning rate; lower it if the loss stops being finite
-  code_noise: 0.1 # more gives a smoother code space and softer detail
+  code_noise: 0.2 # more gives a smoother code space and softer detail
   stretch: 0.0 # also learn stretched copies, by up to twice this share along each axis; helps small collections
   prior: {width: 192, depth: 3, steps: 16, guidance: 1.0, restarts: 0} # the unconditional mappers
   prior_steps: 1200 # about 10 ms each; the prior is the scorecard's baseline

@@ -28,7 +28,7 @@ from taps3d_core.training.targets import TRUNCATION
 from taps3d_core.training.team import Team
 from taps3d_core.training.warm_start import CodeCloud, Examples, fit_flows
 
-LOST_MATTER, STRAY_MATTER, SLOPE = 22, 10, 12
+LOST_MATTER, STRAY_MATTER, SLOPE = 14, 10, 12
 QUERIES, COLOR_POINTS = 3072, 768  # a shape, a step
 
 

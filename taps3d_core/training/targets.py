@@ -15,6 +15,7 @@ from taps3d_core.training.regions import BODY, OTHER, palette, regions
 TRUNCATION = 0.06  # distances are known up to here
 SCAN_POINTS, SCAN_SIZE = 40_000, 160
 POINT_SPACING = 0.005
+FAR, SLIDE = 0.3, 0.6
 MARGIN = 0.03  # between an object and its box
 TWIN_DISTANCE = 0.02  # each odd query lies this far from the one before it, so that the two give a slope
 
@@ -72,8 +73,9 @@ def scan_record(object_id: str, mesh: dict[str, np.ndarray], config: ScanConfig)
         [0.008, 0.02, 0.06], (len(centres), 1), p=[0.5, 0.35, 0.15]
     )
     reach = np.abs(surface.points).max(0) + max(MARGIN, config.min_thickness)
-    anywhere = (rng.random(len(queries)) < 0.1) | (np.abs(queries) > reach).any(1)
-    queries[anywhere] = rng.uniform(-reach, reach, (anywhere.sum(), 3))
+    # Three planes put stray matter in line with true matter. So far queries slide along some axes, or along all.
+    far = (rng.random((len(queries), 1)) < FAR) & (rng.random(queries.shape) < SLIDE)
+    queries = np.where(far | (np.abs(queries) > reach), rng.uniform(-reach, reach, queries.shape), queries)
     queries[1::2] = (queries + TWIN_DISTANCE * unit(rng.normal(size=queries.shape)))[:-1:2]
     queries = queries.clip(-reach, reach).astype(np.float16)
     shown = slice(config.samples // 4)
