@@ -78,7 +78,7 @@ backbone:
     widths: [128, 128, 96, 64, 32] # channels at 4, 8, 16... pixels; one more entry doubles the planes' resolution
     plane_channels: 16 # features a plane; more of these or of the next slow training and meshing alike
     head_width: 64 # hidden units that turn those features into distance and colour
-    cube: 0.96 # side of the volume that the planes span; objects must fit in it
+    cube: 0.96 # the longest side that a stretched box may have
     lattice: 96 # meshing resolution; triangles grow with its square
     deform: false # fixed: only adversarially trained generators move their lattice
     positions: true # learned images in each block, which GET3D lacks; they sharpen thin parts
@@ -87,7 +87,7 @@ backbone:
   batch: 16 # shapes a step; time is proportional
   rate: 0.08 # Muon's learning rate; lower it if the loss stops being finite
   code_noise: 0.2 # more gives a smoother code space and softer detail
-  stretch: 0.0 # also learn stretched copies, by up to twice this share along each axis; helps small collections
+  stretch: 0.0 # the mappers also learn boxes stretched by up to twice this share along each axis; helps small collections
   prior: {width: 192, depth: 3, steps: 16, guidance: 1.0, restarts: 0} # the unconditional mappers
   prior_steps: 1200 # about 10 ms each; the prior is the scorecard's baseline
   seed: 0
@@ -99,6 +99,7 @@ train:
   conditioning: caption # or image: Lafite's way, which trains on the views' embeddings in place of captions'
   pairs: 30000 # (text, code) pairs for the warm start; about a second for each 2,500
   repaint: true # most pairs are of copies in other colours, and in people's wording
+  borrow: 0.0 # share of those copies that take another shape's adjectives; more gives each prompt more variety
   own_samples: 0 # pair captions with this many of the backbone's own samples instead; a published one needs thousands
   warm_steps: 1000 # about 55 ms each; the paper has 0
   color_penalty: 2.0 # keeps colour words from changing the shape

@@ -19,8 +19,8 @@ PRESETS = {path.stem: path for path in sorted((PACKAGE / "presets").glob("*.yaml
 OWN_MESHES = {
     "vocab": {"nouns": {}},
     "retrieve": {"balance": 0.5},
-    "backbone": {"stretch": 0.11},
-    "train": {"blend": 0.0},
+    "backbone": {"stretch": 0.13},
+    "train": {"borrow": 0.5, "blend": 0.0},
     "report": {"prompts": []},
 }
 LITTER = shutil.ignore_patterns("__pycache__", "template", "dvc.yaml", "dvc.lock")
@@ -57,7 +57,7 @@ def minutes_to_run(params: dict, objects: int) -> float | None:
     backbone, train, sample = params["backbone"], params["train"], params["sample"]
     if backbone["published"]["category"]:
         return None
-    texels, cells = 4 ** (len(backbone["generator"]["widths"]) - 5), (backbone["generator"]["lattice"] / 128) ** 2
+    texels, cells = 4 ** (len(backbone["generator"]["widths"]) - 5), (backbone["generator"]["lattice"] / 96) ** 2
     view = 0.4 if params["render"]["engine"] == "blender" else 0.0012
     seconds = [
         75,

@@ -153,7 +153,7 @@ def test_pairs_keep_out_reserved_words_and_paint_what_they_say():
         pd.DataFrame(rows, columns=["object_id", "category", "split", "caption", "noun", "adjectives", "score"])
     )
     scans = {"a": scan_record("a", table([20, 20, 200], [20, 20, 20]).to_arrays(), SCAN)}
-    pairs = draw_pairs(captions, set(), scans, 3000, True, np.random.default_rng(0))
+    pairs = draw_pairs(captions, set(), scans, 3000, True, 0, np.random.default_rng(0))
     reserved = [color for color in BASIC if held_out([color], "table")]
     assert reserved
     for pair in pairs:
@@ -164,6 +164,18 @@ def test_pairs_keep_out_reserved_words_and_paint_what_they_say():
     ]
     assert len(green_legs) > 3
     assert main_color(np.stack(green_legs)) == "green"
+
+
+@pytest.mark.parametrize("borrow", [0, 0.5])
+def test_adjectives_are_borrowed_only_within_a_noun(borrow):
+    words = {"a": ("sleek", "desk"), "b": ("rustic", "desk"), "c": ("ornate", "bench")}
+    rows = [(name, "table", f"a {word} {noun}", noun, [word], 1) for name, (word, noun) in words.items()]
+    captions = pd.DataFrame(rows, columns=["object_id", "category", "caption", "noun", "adjectives", "chance"])
+    scans = {name: {"palette": np.full((2, 4), 0.5), "region": np.zeros(9, int)} for name in words}
+    pairs = draw_pairs(captions, set(), scans, 3000, True, borrow, np.random.default_rng(0))
+    sleek, ornate = ([pair.object_id for pair in pairs if word in pair.text] for word in ("sleek", "ornate"))
+    assert set(ornate) == {"c"} and set(sleek) == ({"a", "b"} if borrow else {"a"})
+    assert sleek.count("a") > 2 * sleek.count("b")
 
 
 def test_distilled_mappers_keep_colours_that_the_teacher_ties_to_shapes():

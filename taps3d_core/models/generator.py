@@ -26,11 +26,11 @@ class GeneratorConfig(Config):
     widths: list[PositiveInt] = Field(min_length=1)  # channels at 4, 8, 16, ... pixels
     plane_channels: PositiveInt
     head_width: PositiveInt
-    cube: PositiveFloat  # side of the volume that the planes span
+    cube: PositiveFloat  # side of the volume that the planes span, or what the sides of a box are shares of
     lattice: int = Field(ge=8)
     deform: bool
     positions: bool
-    boxed: bool  # the planes and the lattice span a box that the code gives, at most the cube
+    boxed: bool  # the planes and the lattice span a box that the geometry code gives
 
 
 PUBLISHED = GeneratorConfig(

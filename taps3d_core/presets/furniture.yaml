@@ -17,7 +17,6 @@ vocab:
     sofa: [sofa, l-shaped sofa, loveseat, futon]
     table: [dining table, round table, coffee table, desk, bedside table]
 retrieve:
-  neighbors: 0.08
   balance: 0.5
 caption:
   parts:
@@ -25,9 +24,9 @@ caption:
     sofa: [seat, legs]
     table: [top, legs]
 backbone:
-  steps: 7000
-  stretch: 0.11
+  stretch: 0.13
 train:
+  borrow: 0.5
   blend: 0.0
 sample:
   per_category: 134

@@ -5,7 +5,7 @@ scan:
 backbone:
   generator:
     widths: [192, 192, 128, 96, 64, 32]
-    lattice: 208
+    lattice: 160
   steps: 30000
   rate: 0.05
   prior_steps: 3000

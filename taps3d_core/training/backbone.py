@@ -98,7 +98,7 @@ def initialize(generator: Generator) -> None:
             weight.mul_(0.1)
     for image in [weight for name, weight in generator.named_parameters() if name.endswith("position")][-1:]:
         texels = (np.arange(image.shape[1]) + 0.5) / image.shape[1] - 0.5
-        image[0, :, :, :2] = torch.tensor(grain(texels, texels[:, None])[..., None] * [0.5, -0.5])
+        image[0, :, :, :2] = torch.tensor(grain(texels, texels[:, None])[..., None] * [0.8, -0.8])
 
 
 def random_palette(own: np.ndarray, rng: np.random.Generator) -> np.ndarray:

@@ -85,9 +85,13 @@ def draw_pairs(
     scans: Mapping[str, Arrays],
     count: int,
     repaint: bool,
+    borrow: float,
     rng: np.random.Generator,
 ) -> list[Pair]:
-    """Up to `count` pairs from `trainable` captions, given the adjectives that name materials."""
+    """Up to `count` pairs from `trainable` captions, given the adjectives that name materials.
+
+    In a small collection two adjectives single out one shape. So a share of copies `borrow` another's of their noun.
+    """
     palettes, shares = {}, {}
     for object_id in captions.object_id.unique():
         scan = scans[object_id]
@@ -100,11 +104,14 @@ def draw_pairs(
         category: draw_captions(rows, count // 8 + 1, rng).itertuples()
         for category, rows in with_material.groupby("category")
     }
-    pairs = []
-    for row in draw_captions(captions, count, rng).itertuples():
+    pairs, rows = [], draw_captions(captions, count, rng).reset_index()
+    siblings = rows.groupby(["category", "noun"]).adjectives.transform(lambda words: rng.permutation(words))
+    for row, borrowed in zip(rows.itertuples(), siblings, strict=True):
         palette, share, style = palettes[row.object_id], shares[row.object_id], rng.random() * repaint
         noun, suffix = row.category if rng.random() < 0.3 else row.noun, ""
         others = [word for word in row.adjectives if word not in named_colors() and rng.random() < 0.4]
+        if rng.random() < borrow:
+            others = [word for word in borrowed if word not in named_colors() and word not in materials]
         if style < 0.15:  # the caption as it is
             noun, words, text = row.noun, list(row.adjectives), row.caption
         elif style < 0.25:  # without its colours

@@ -60,7 +60,7 @@ def palette(colors: np.ndarray, region: np.ndarray) -> np.ndarray:
 
 def grain(x: np.ndarray, y: np.ndarray) -> np.ndarray:
     """Real textures are finer than the planes' texels, so their contrast is drawn as this one coarse pattern."""
-    return 2 * np.sin(85 * (x + y) + np.sin(31 * (x + y)))
+    return 1.2 * np.sin(85 * (x + y) + np.sin(31 * (x + y)))
 
 
 def painted(points: np.ndarray, paint: np.ndarray) -> np.ndarray:

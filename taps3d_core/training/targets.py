@@ -15,7 +15,7 @@ from taps3d_core.training.regions import BODY, OTHER, palette, regions
 TRUNCATION = 0.06  # distances are known up to here
 SCAN_POINTS, SCAN_SIZE = 40_000, 160
 POINT_SPACING = 0.005
-FAR, SLIDE = 0.3, 0.6
+FAR, SLIDE = 0.3, 0.6  # the share of queries that leave the surface, and the chance that one slides along an axis
 MARGIN = 0.03  # between an object and its box
 TWIN_DISTANCE = 0.02  # each odd query lies this far from the one before it, so that the two give a slope
 

@@ -32,6 +32,7 @@ class TrainConfig(Config):
     conditioning: Literal["caption", "image"]
     pairs: PositiveInt
     repaint: bool
+    borrow: float = Field(ge=0, le=1)
     own_samples: NonNegativeInt
     warm_steps: NonNegativeInt
     color_penalty: NonNegativeFloat
@@ -110,7 +111,7 @@ def warm_examples(
     if config.conditioning == "image":
         return cloud, pictured_examples(data.shapes, data.scans, data.views, clip)
     materials = set(vocabulary.word[vocabulary.kind == "material"])
-    pairs = draw_pairs(captions, materials, data.scans, config.pairs, config.repaint, rng)
+    pairs = draw_pairs(captions, materials, data.scans, config.pairs, config.repaint, config.borrow, rng)
     return cloud, known_examples(pairs, data.shapes, clip, memo)
 
 
