@@ -83,11 +83,11 @@ backbone:
     deform: false # fixed: only adversarially trained generators move their lattice
     positions: true # learned images in each block, which GET3D lacks; they sharpen thin parts
     boxed: true # fixed: the planes span each shape's own box, whose sides are the last three entries of its code
-  steps: 3400 # the largest cost of a run, at about 100 ms each; more gives sharper shapes
+  steps: 2400 # the largest cost of a run, at about 100 ms each; more gives sharper shapes
   batch: 16 # shapes a step; time is proportional
   rate: 0.08 # Muon's learning rate; lower it if the loss stops being finite
   code_noise: 0.2 # more gives a smoother code space and softer detail
-  stretch: 0.0 # the mappers also learn boxes stretched by up to twice this share along each axis; helps small collections
+  stretch: 0.015 # the mappers also learn boxes stretched by up to twice this share along each axis; helps small collections
   prior: {width: 192, depth: 3, steps: 16, guidance: 1.0, restarts: 0} # the unconditional mappers
   prior_steps: 1200 # about 10 ms each; the prior is the scorecard's baseline
   seed: 0
@@ -103,7 +103,7 @@ train:
   own_samples: 0 # pair captions with this many of the backbone's own samples instead; a published one needs thousands
   warm_steps: 1000 # about 55 ms each; the paper has 0
   color_penalty: 2.0 # keeps colour words from changing the shape
-  blend: 0.7 # how far codes vary, as a share of how like shapes differ; 0 gives copies of the training shapes
+  blend: 0.9 # how far codes vary, as a share of how like shapes differ; 0 gives copies of the training shapes
   distil_steps: 1000 # for mapper paper only
   align: # L_clip + L_img
     steps: 25 # each costs about 80 ms an example, mostly in CLIP

@@ -24,6 +24,7 @@ caption:
     sofa: [seat, legs]
     table: [top, legs]
 backbone:
+  steps: 3400
   stretch: 0.13
 train:
   borrow: 0.5
