@@ -78,7 +78,7 @@ backbone:
     widths: [128, 128, 96, 64, 32] # channels at 4, 8, 16... pixels; one more entry doubles the planes' resolution
     plane_channels: 16 # features a plane; more of these or of the next slow training and meshing alike
     head_width: 64 # hidden units that turn those features into distance and colour
-    cube: 0.96 # the longest side that a stretched box may have
+    cube: 0.96 # the longest side of a shape's box; objects must fit in it
     lattice: 96 # meshing resolution; triangles grow with its square
     deform: false # fixed: only adversarially trained generators move their lattice
     positions: true # learned images in each block, which GET3D lacks; they sharpen thin parts

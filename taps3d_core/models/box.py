@@ -16,8 +16,8 @@ def box_code(shares: Tensor) -> Tensor:
 
 
 def sides(codes: Tensor) -> Tensor:
-    """The sides [..., 3] that codes [..., D] give, as shares of the cube's."""
-    return (codes[..., -3:] / GAIN).exp()
+    """The sides [..., 3] that codes [..., D] give, as shares of the cube's. Even a wild code's box stays in view."""
+    return (codes[..., -3:] / GAIN).exp().clamp(0.02, 1.25)
 
 
 def without_box(codes: Tensor) -> Tensor:
