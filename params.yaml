@@ -103,7 +103,7 @@ train:
   own_samples: 0 # pair captions with this many of the backbone's own samples instead; a published one needs thousands
   warm_steps: 1000 # about 55 ms each; the paper has 0
   color_penalty: 2.0 # keeps colour words from changing the shape
-  blend: 0.9 # how far codes vary, as a share of how like shapes differ; 0 gives copies of the training shapes
+  blend: 0.7 # how far codes vary, as a share of how like shapes differ; 0 gives copies of the training shapes
   distil_steps: 1000 # for mapper paper only
   align: # L_clip + L_img
     steps: 25 # each costs about 80 ms an example, mostly in CLIP

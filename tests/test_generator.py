@@ -70,7 +70,8 @@ def test_synthesis_conformance(checkpoint, device):
     check(generator.sdf(fields, points), "sdf_raw")
     check(generator.deformed(fields, points) - points, "deform", 1e-6)
     check(2 * generator.color(fields, points) - 1, "rgb")
-    seen.append(generator._decode(fields.texture, points, *generator.texture_head.matrices(fields.heads.texture)))
+    head = generator.texture_head.matrices(fields.heads.texture)
+    seen.append(generator._decode(fields.texture, points / fields.box, *head))
     for found, name in zip(seen, ("x_b4", "x_b8", "tex_feat"), strict=True):
         check(found, name)
 
