@@ -130,9 +130,8 @@ class Generator(nn.Module):
 
     def sdf(self, fields: Fields, points: Tensor) -> Tensor:
         """Signed distances [B, N], positive inside and of no fixed scale, at world points [B, N, 3]."""
-        return self._decode(fields.geometry, points / fields.box, *self.sdf_head.matrices(fields.heads.geometry))[
-            ..., 0
-        ]
+        head = self.sdf_head.matrices(fields.heads.geometry)
+        return self._decode(fields.geometry, points / fields.box, *head)[..., 0]
 
     def deformed(self, fields: Fields, points: Tensor) -> Tensor:
         """Where lattice vertices [B, N, 3] move to."""
