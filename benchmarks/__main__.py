@@ -13,7 +13,7 @@ from benchmarks.gpu import gpu
 from benchmarks.timing import cells
 from benchmarks.training import recipes, step
 from benchmarks.views import views
-from taps3d_core.memory import keep_freed_memory
+from taps3d_core.runtime.memory import keep_freed_memory
 
 CPU = {work.__name__: work for work in (generation, captions, views, tetrahedra, step, recipes)}
 HEADER = ["Work", "Ours", "Baseline", "Its time", "Ratio", "Target", "Remark"]

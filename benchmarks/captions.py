@@ -12,17 +12,17 @@ from torch.nn import functional as F
 from benchmarks import inputs, plain
 from benchmarks.timing import SEED, Row
 from pipeline.stage import params
-from taps3d_core.device import fast_dtype, side_by_side
+from taps3d_core.captions.ranking import CaptionConfig, candidates, rerank
+from taps3d_core.captions.retrieval import RetrieveConfig, retrieve_words
+from taps3d_core.clip.embedding import close_up, embed_views
+from taps3d_core.clip.files import ClipConfig
+from taps3d_core.clip.model import Clip
 from taps3d_core.render.backgrounds import composite, premultiplied
 from taps3d_core.render.camera import random_cameras
 from taps3d_core.render.views import render_views
-from taps3d_core.tables import read_table
-from taps3d_core.text.captions import CaptionConfig, candidates, rerank
-from taps3d_core.text.clip import Clip
-from taps3d_core.text.clip_files import ClipConfig
-from taps3d_core.text.embedding import close_up, embed_views
-from taps3d_core.text.retrieval import RetrieveConfig, retrieve_words
-from taps3d_core.training.targets import palette_record
+from taps3d_core.runtime.device import fast_dtype, side_by_side
+from taps3d_core.runtime.tables import read_table
+from taps3d_core.scan.targets import palette_record
 
 OBJECTS, VIEWS, CPU = 48, 4, torch.device("cpu")
 

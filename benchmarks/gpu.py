@@ -15,13 +15,13 @@ from benchmarks.timing import Row, median
 from benchmarks.training import step_row
 from benchmarks.views import finer
 from taps3d_core import TextTo3D
-from taps3d_core.device import default_device
+from taps3d_core.clip.files import ClipConfig
+from taps3d_core.clip.model import Clip
+from taps3d_core.mappers.alignment import render_batch
 from taps3d_core.render.camera import SHOWCASE, world_to_clip
 from taps3d_core.render.raster import to_clip
 from taps3d_core.render.visibility import nvdiffrast_faces
-from taps3d_core.text.clip import Clip
-from taps3d_core.text.clip_files import ClipConfig
-from taps3d_core.training.alignment import render_batch
+from taps3d_core.runtime.device import default_device
 
 
 def gpu(scratch: Path) -> Iterator[Row]:

@@ -6,10 +6,10 @@ from pathlib import Path
 import torch
 
 from benchmarks.timing import SEED
-from taps3d_core.builtin.catalog import BUILDERS, build
 from taps3d_core.geometry.mesh import Mesh
 from taps3d_core.models.get3d import PublishedConfig, load_published
 from taps3d_core.models.store import Model
+from taps3d_core.sources.builtin.catalog import BUILDERS, build
 
 
 def meshes(count: int) -> dict[str, Mesh]:

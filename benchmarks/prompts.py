@@ -11,7 +11,7 @@ import torch
 from taps3d_core import TextTo3D
 from taps3d_core.metrics.chamfer import ShapeSet, chamfer
 from taps3d_core.metrics.judges import main_color, observe
-from taps3d_core.tables import Arrays, read_table
+from taps3d_core.runtime.tables import Arrays, read_table
 
 WORDING = [
     ("crimson armchair", "chair", "red"),

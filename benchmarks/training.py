@@ -13,22 +13,22 @@ from benchmarks import inputs, plain
 from benchmarks.timing import SEED, Row, median
 from pipeline.stage import params, read_yaml
 from taps3d_core import TextTo3D
-from taps3d_core.device import default_device
-from taps3d_core.files import NO_MEMO
+from taps3d_core.app.project import PRESETS, overlay
+from taps3d_core.clip.files import ClipConfig
+from taps3d_core.clip.model import Clip
+from taps3d_core.mappers.alignment import align
+from taps3d_core.mappers.text_model import TrainConfig, TrainingData, one_pass, train_model
 from taps3d_core.metrics.image_scores import Pictures, retrieval_hits
 from taps3d_core.metrics.prompts import SampleConfig, unseen_prompts
 from taps3d_core.metrics.sampling import prompted, write_samples
 from taps3d_core.metrics.scorecard import EvaluateConfig
 from taps3d_core.models.store import Model
-from taps3d_core.project import PRESETS, overlay
+from taps3d_core.optim.shared_batch import SharedBatch
 from taps3d_core.render.camera import random_cameras
 from taps3d_core.render.dataset import RenderConfig, render_record
-from taps3d_core.tables import Shards, read_table
-from taps3d_core.text.clip import Clip
-from taps3d_core.text.clip_files import ClipConfig
-from taps3d_core.training.alignment import align
-from taps3d_core.training.team import Team
-from taps3d_core.training.text_model import TrainConfig, TrainingData, one_pass, train_model
+from taps3d_core.runtime.device import default_device
+from taps3d_core.runtime.files import NO_MEMO
+from taps3d_core.runtime.tables import Shards, read_table
 
 STEPS, PAPER_STEPS = 8, 250
 BRIEF = {"pairs": 3000, "warm_steps": 100, "align": {"steps": 1}}
@@ -47,11 +47,11 @@ def step_row(work: str, model: Model, clip: Clip) -> Row:
     ours = median(align, [(deepcopy(model), clip, captions, views, config, False, rng, NO_MEMO)] * 3) / STEPS
 
     pictures = torch.nn.Parameter(torch.rand(config.batch, 3, clip.size, clip.size, device=clip.device))
-    team = Team([pictures], config.batch, halves=True)
+    shared = SharedBatch([pictures], config.batch, halves=True)
 
     def clip_alone() -> None:
         clip.texts(texts)
-        team.backward(lambda rows: (clip.images(pictures[rows]) * clip.images(pictures.detach()[rows])).sum(1, True))
+        shared.backward(lambda rows: (clip.images(pictures[rows]) * clip.images(pictures.detach()[rows])).sum(1, True))
 
     share = median(clip_alone, [()] * 8) / ours
     network = plain.clip(clip.device, clip.config.pretrained)

@@ -10,13 +10,13 @@ import trimesh
 
 from benchmarks import inputs
 from benchmarks.timing import SEED, Row, median, once
-from taps3d_core.files import NO_MEMO
 from taps3d_core.geometry.mesh import Mesh
-from taps3d_core.parallel import map_shards
 from taps3d_core.render.blender import blender_command, blender_views
 from taps3d_core.render.camera import random_cameras, world_to_view
 from taps3d_core.render.dataset import RenderConfig, render_record
-from taps3d_core.tables import write_shard
+from taps3d_core.runtime.files import NO_MEMO
+from taps3d_core.runtime.parallel import map_shards
+from taps3d_core.runtime.tables import write_shard
 
 CONFIG = RenderConfig(engine="builtin", views=24, size=224, seed=SEED)
 

@@ -3,12 +3,12 @@
 from pathlib import Path
 
 from pipeline.stage import params, resuming, run
-from taps3d_core.device import default_device
+from taps3d_core.backbone.fitting import BackboneConfig, make_backbone
+from taps3d_core.optim.shared_batch import process_group
+from taps3d_core.optim.trainer import write_curve
+from taps3d_core.runtime.device import default_device
+from taps3d_core.runtime.tables import Shards, read_table, write_table
 from taps3d_core.sources.splits import require_enough
-from taps3d_core.tables import Shards, read_table, write_table
-from taps3d_core.training.backbone import BackboneConfig, make_backbone
-from taps3d_core.training.optimization import write_curve
-from taps3d_core.training.team import process_group
 
 
 def main() -> None:

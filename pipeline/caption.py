@@ -3,11 +3,11 @@
 from pathlib import Path
 
 from pipeline.stage import params, run
-from taps3d_core.device import default_device
-from taps3d_core.tables import read_table, write_table
-from taps3d_core.text.captions import CaptionConfig, rerank
-from taps3d_core.text.clip import Clip
-from taps3d_core.text.clip_files import ClipConfig
+from taps3d_core.captions.ranking import CaptionConfig, rerank
+from taps3d_core.clip.files import ClipConfig
+from taps3d_core.clip.model import Clip
+from taps3d_core.runtime.device import default_device
+from taps3d_core.runtime.tables import read_table, write_table
 
 
 def main() -> None:

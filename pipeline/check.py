@@ -3,9 +3,9 @@
 from pathlib import Path
 
 from pipeline.stage import read_yaml, run
-from taps3d_core.checks import Params, check
-from taps3d_core.config import validated
-from taps3d_core.files import write_whole
+from taps3d_core.app.checks import Params, check
+from taps3d_core.runtime.config import validated
+from taps3d_core.runtime.files import write_whole
 
 
 def main() -> None:

@@ -3,9 +3,9 @@
 from pathlib import Path
 
 from pipeline.stage import params, resuming, run
-from taps3d_core.tables import write_table
-from taps3d_core.text.clip_files import ClipConfig
-from taps3d_core.text.embedding import EmbedConfig, embed_objects
+from taps3d_core.clip.embedding import EmbedConfig, embed_objects
+from taps3d_core.clip.files import ClipConfig
+from taps3d_core.runtime.tables import write_table
 
 
 def main() -> None:

@@ -3,10 +3,10 @@
 from pathlib import Path
 
 from pipeline.stage import params, resuming, run
-from taps3d_core.device import default_device
-from taps3d_core.files import write_json
 from taps3d_core.metrics.scorecard import EvaluateConfig, scorecard
-from taps3d_core.tables import Shards, read_table
+from taps3d_core.runtime.device import default_device
+from taps3d_core.runtime.files import write_json
+from taps3d_core.runtime.tables import Shards, read_table
 
 
 def main() -> None:

@@ -3,11 +3,11 @@
 from pathlib import Path
 
 from pipeline.stage import params, resuming, run
-from taps3d_core.files import write_whole
+from taps3d_core.reports.overview import overview
+from taps3d_core.runtime.files import write_whole
+from taps3d_core.runtime.tables import Shards, write_table
 from taps3d_core.sources.collection import prepare
 from taps3d_core.sources.listing import PrepareConfig
-from taps3d_core.sources.overview import overview
-from taps3d_core.tables import Shards, write_table
 
 
 def main() -> None:

@@ -4,8 +4,8 @@ from functools import partial
 from pathlib import Path
 
 from pipeline.stage import params, resuming, run
-from taps3d_core.parallel import map_shards
 from taps3d_core.render.dataset import RenderConfig, render_record
+from taps3d_core.runtime.parallel import map_shards
 from taps3d_core.sources.rendered import RendersConfig, rendered_record
 
 

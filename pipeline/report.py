@@ -6,12 +6,12 @@ from pathlib import Path
 import pandas as pd
 
 from pipeline.stage import params, run
-from taps3d_core.files import write_whole
 from taps3d_core.inference import TextTo3D
-from taps3d_core.pages import jpeg
-from taps3d_core.report import ReportConfig, caption_sheet, sample_sheet, summary
-from taps3d_core.report_page import report_page
-from taps3d_core.tables import Shards, read_table
+from taps3d_core.reports.index import report_page
+from taps3d_core.reports.pages import jpeg
+from taps3d_core.reports.sheets import ReportConfig, caption_sheet, sample_sheet, summary
+from taps3d_core.runtime.files import write_whole
+from taps3d_core.runtime.tables import Shards, read_table
 
 
 def main() -> None:

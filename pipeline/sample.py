@@ -3,13 +3,13 @@
 from pathlib import Path
 
 from pipeline.stage import params, resuming, run
-from taps3d_core.device import default_device
+from taps3d_core.captions.ranking import CaptionConfig
 from taps3d_core.inference import TextTo3D
 from taps3d_core.metrics.prompts import SampleConfig, unseen_prompts
 from taps3d_core.metrics.sampling import with_baselines, write_samples
 from taps3d_core.models.store import Model
-from taps3d_core.tables import read_table, write_table
-from taps3d_core.text.captions import CaptionConfig
+from taps3d_core.runtime.device import default_device
+from taps3d_core.runtime.tables import read_table, write_table
 
 
 def main() -> None:

@@ -4,8 +4,8 @@ from functools import partial
 from pathlib import Path
 
 from pipeline.stage import params, resuming, run
-from taps3d_core.parallel import map_shards
-from taps3d_core.training.targets import ScanConfig, scan_record
+from taps3d_core.runtime.parallel import map_shards
+from taps3d_core.scan.targets import ScanConfig, scan_record
 
 
 def main() -> None:

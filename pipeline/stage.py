@@ -14,10 +14,10 @@ from typing import Any
 
 from ruamel.yaml import YAML, YAMLError
 
-from taps3d_core.config import C, validated
-from taps3d_core.files import Memo, write_json
-from taps3d_core.memory import keep_freed_memory
-from taps3d_core.seeds import stable_hash
+from taps3d_core.runtime.config import C, validated
+from taps3d_core.runtime.files import Memo, write_json
+from taps3d_core.runtime.memory import keep_freed_memory
+from taps3d_core.runtime.seeds import stable_hash
 
 TIMINGS = Path("reports/timings.json")  # outside DVC's outputs, which are deterministic
 WORK = Path("data/.work")  # likewise, since DVC deletes a stage's outputs before it runs

@@ -3,14 +3,14 @@
 from pathlib import Path
 
 from pipeline.stage import params, resuming, run
-from taps3d_core.device import default_device
+from taps3d_core.clip.files import ClipConfig
+from taps3d_core.clip.model import Clip
+from taps3d_core.mappers.text_model import TrainConfig, TrainingData, train_model
 from taps3d_core.models.store import Model
-from taps3d_core.tables import Shards, read_table
-from taps3d_core.text.clip import Clip
-from taps3d_core.text.clip_files import ClipConfig
-from taps3d_core.training.optimization import write_curve
-from taps3d_core.training.team import process_group
-from taps3d_core.training.text_model import TrainConfig, TrainingData, train_model
+from taps3d_core.optim.shared_batch import process_group
+from taps3d_core.optim.trainer import write_curve
+from taps3d_core.runtime.device import default_device
+from taps3d_core.runtime.tables import Shards, read_table
 
 
 def main() -> None:

@@ -6,20 +6,20 @@ from tempfile import TemporaryDirectory
 
 import pandas as pd
 
-from taps3d_core.config import validated
-from taps3d_core.files import NO_MEMO, check_free, replacing
-from taps3d_core.parallel import map_shards
-from taps3d_core.project import default_params, overlay, plain
+from taps3d_core.app.project import default_params, overlay, plain
+from taps3d_core.captions.ranking import CaptionConfig, rerank
+from taps3d_core.captions.retrieval import RetrieveConfig, retrieve_words
+from taps3d_core.captions.vocabulary import VocabConfig, build_vocabulary
+from taps3d_core.clip.embedding import EmbedConfig, embed_objects, shared_clip
+from taps3d_core.clip.files import ClipConfig
 from taps3d_core.render.dataset import RenderConfig, render_record
+from taps3d_core.runtime.config import validated
+from taps3d_core.runtime.files import NO_MEMO, check_free, replacing
+from taps3d_core.runtime.parallel import map_shards
+from taps3d_core.runtime.tables import write_table
+from taps3d_core.scan.targets import palette_record
 from taps3d_core.sources.collection import prepare
 from taps3d_core.sources.listing import PrepareConfig
-from taps3d_core.tables import write_table
-from taps3d_core.text.captions import CaptionConfig, rerank
-from taps3d_core.text.clip_files import ClipConfig
-from taps3d_core.text.embedding import EmbedConfig, embed_objects, shared_clip
-from taps3d_core.text.retrieval import RetrieveConfig, retrieve_words
-from taps3d_core.text.vocabulary import VocabConfig, build_vocabulary
-from taps3d_core.training.targets import palette_record
 
 # Such a folder holds things of any kind, so no noun is owed a share, and like outlines need not be like things.
 ANY_THINGS = {"vocab": {"nouns": {}}, "retrieve": {"neighbors": 0.0, "balance": 0.0}}

@@ -13,19 +13,19 @@ import torch
 import trimesh
 from torch.nn import functional as F
 
-from taps3d_core.device import default_device, side_by_side
-from taps3d_core.figures import SIDES, TURN, is_animation, save_views
-from taps3d_core.geometry.export import export, glb, to_trimesh
+from taps3d_core.clip.files import ClipConfig
+from taps3d_core.clip.model import Clip
+from taps3d_core.export.figures import SIDES, TURN, is_animation, save_views
+from taps3d_core.export.formats import export, glb, to_trimesh
+from taps3d_core.export.meshing import textured_mesh
 from taps3d_core.geometry.materials import png
 from taps3d_core.geometry.mesh import Mesh
 from taps3d_core.models.generator import Codes
 from taps3d_core.models.mappers import Noise
-from taps3d_core.models.meshing import textured_mesh
 from taps3d_core.models.store import Model
 from taps3d_core.render.camera import SHOWCASE
 from taps3d_core.render.views import render_views
-from taps3d_core.text.clip import Clip
-from taps3d_core.text.clip_files import ClipConfig
+from taps3d_core.runtime.device import default_device, side_by_side
 
 TEXTURE_SIZE = 1024
 

@@ -9,9 +9,9 @@ import pytest
 import torch
 import trimesh
 
+from taps3d_core.clip.files import ClipConfig
+from taps3d_core.clip.model import Clip
 from taps3d_core.geometry.mesh import Mesh
-from taps3d_core.text.clip import Clip
-from taps3d_core.text.clip_files import ClipConfig
 
 DEVICES = ["cpu", pytest.param("cuda", marks=pytest.mark.skipif(not torch.cuda.is_available(), reason="needs CUDA"))]
 

@@ -8,9 +8,9 @@ import numpy as np
 import torch
 from PIL import Image
 
-from taps3d_core.builtin.catalog import build
 from taps3d_core.render.camera import random_cameras
 from taps3d_core.render.views import render_views
+from taps3d_core.sources.builtin.catalog import build
 
 DATA = Path(__file__).parent / "data"
 SHAPES = {name: entry["shape"] for name, entry in json.loads((DATA / "get3d-state-dict.json").read_text()).items()}

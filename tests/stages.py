@@ -1,10 +1,8 @@
-"""What a stage script uses, read from its source. `python tests/stages.py` writes each one's code into its deps."""
+"""What a stage script uses, read from its source."""
 
 import ast
 import re
 from pathlib import Path
-
-from ruamel.yaml import YAML
 
 ROOT = Path(__file__).parents[1]
 PIPELINES = [ROOT / "dvc.yaml", ROOT / "pipeline/ablations/stages.yaml"]
@@ -40,15 +38,3 @@ def first_arguments(path, function):
 
 def script_of(stage):
     return ROOT / f"{stage['cmd'].split()[2].replace('.', '/')}.py"
-
-
-if __name__ == "__main__":
-    yaml = YAML()
-    yaml.width = 200
-    yaml.indent(mapping=2, sequence=4, offset=2)
-    for file in PIPELINES:
-        pipeline = yaml.load(file)
-        for stage in (entry.get("do", entry) for entry in pipeline["stages"].values()):
-            data = [dep for dep in stage["deps"] if not dep.endswith(".py")]
-            stage["deps"] = data + sorted(imported_files(script_of(stage)))
-        yaml.dump(pipeline, file)

@@ -8,11 +8,11 @@ import pytest
 from published import chair
 from test_meshing import painted_by_position, torus
 
-from taps3d_core.builtin.solids import box
-from taps3d_core.geometry.export import export
+from taps3d_core.export.formats import export
 from taps3d_core.geometry.mesh import Mesh
 from taps3d_core.render.blender import SCRIPT, blender_command, blender_views
 from taps3d_core.render.views import render_views
+from taps3d_core.sources.builtin.solids import box
 
 pytest.importorskip("uv")
 

@@ -4,9 +4,9 @@ import pandas as pd
 import pytest
 import trimesh
 
-from taps3d_core.builtin.catalog import build
+from taps3d_core.app.cli import main
 from taps3d_core.captioning import write_captions
-from taps3d_core.cli import main
+from taps3d_core.sources.builtin.catalog import build
 
 
 def save(category, index, color, path):

@@ -11,8 +11,8 @@ import torch
 from conftest import activated
 from distributed import Client, LocalCluster
 
-from taps3d_core.cluster import on_cluster
 from taps3d_core.models.store import Model
+from taps3d_core.runtime.cluster import on_cluster
 
 TORCHRUN = "--nproc-per-node 2 --rdzv-backend c10d --rdzv-endpoint 127.0.0.1:0 --local-addr 127.0.0.1"
 
@@ -24,7 +24,7 @@ def loopback(monkeypatch):
 
 
 def test_shared_gradients_match_one_process(project, shell, tmp_path):
-    script = Path(__file__).with_name("team_gradients.py")
+    script = Path(__file__).with_name("shared_gradients.py")
     shell("python", script, tmp_path / "alone", cwd=project)
     shell("python", script, tmp_path / "threads", "threads", cwd=project)
     shell("torchrun", *TORCHRUN.split(), script, tmp_path / "rank", cwd=project)
@@ -92,7 +92,7 @@ def test_a_cluster_gives_the_same_bytes_though_a_worker_is_killed(project, sched
 def test_a_worker_in_another_folder_or_with_other_code_is_refused(
     project, scheduler, start_worker, tmp_path, monkeypatch
 ):
-    with (shutil.copytree(project / "taps3d_core", tmp_path / "taps3d_core") / "seeds.py").open("a") as file:
+    with (shutil.copytree(project / "taps3d_core", tmp_path / "taps3d_core") / "runtime/seeds.py").open("a") as file:
         file.write("# edited\n")
     start_worker(tmp_path)
     with pytest.raises(ValueError, match="start each in the project's folder"):

@@ -11,14 +11,14 @@ import trimesh
 from published import DATA, SHAPES, SNAPSHOT_SHAPES, ball_state, save_checkpoint
 
 from taps3d_core import TextTo3D
-from taps3d_core.cli import main
+from taps3d_core.app.cli import main
+from taps3d_core.export.meshing import closed_surface
 from taps3d_core.models.generator import Codes
 from taps3d_core.models.get3d import PublishedConfig, load_published
 from taps3d_core.models.mappers import Mappers, Noise
-from taps3d_core.models.meshing import solid
 from taps3d_core.models.store import Model
 from taps3d_core.models.triplane import lookup, lookup_reference
-from taps3d_core.tables import read_table
+from taps3d_core.runtime.tables import read_table
 
 VECTOR = np.load(DATA / "get3d-conformance.npz")
 NOISE = Noise(torch.tensor(VECTOR["z_geo"]), torch.tensor(VECTOR["z_tex"]))
@@ -109,7 +109,7 @@ def test_a_field_of_either_sign_gives_the_same_solid(tmp_path):
     for sign in (1, -1):
         model = load(save_checkpoint(ball_state(sign=sign), tmp_path / "ball.pt"))
         fields = model.generator(model.mappers(model.mappers.noise([0]), None))
-        volumes.append(trimesh.Trimesh(*solid(model.generator, fields)).volume)
+        volumes.append(trimesh.Trimesh(*closed_surface(model.generator, fields)).volume)
     assert 0.01 < volumes[0] < 0.2
     assert volumes[1] == pytest.approx(volumes[0], rel=1e-3)
 

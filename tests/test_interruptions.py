@@ -12,8 +12,8 @@ import pytest
 import torch
 from conftest import activated
 
-from taps3d_core.files import NO_MEMO, Memo, replacing
-from taps3d_core.training.optimization import Descent
+from taps3d_core.optim.trainer import Trainer
+from taps3d_core.runtime.files import NO_MEMO, Memo, replacing
 
 pytestmark = pytest.mark.skipif(os.name != "posix", reason="needs process groups and ulimit")
 
@@ -90,9 +90,9 @@ def test_a_failed_write_leaves_the_old_file(tmp_path):
 
 def test_a_loss_that_is_not_finite_is_skipped_and_counted_until_it_lasts(capsys):
     def fit(bad):
-        descent = Descent(network := torch.nn.Linear(2, 2), [network.weight], (0.1, 0.1), 40, "fit")
-        for step in descent.run(NO_MEMO):
-            descent.step(network(torch.ones(2)).square().sum() * (np.nan if step in bad else 1))
+        trainer = Trainer(network := torch.nn.Linear(2, 2), [network.weight], (0.1, 0.1), 40, "fit")
+        for step in trainer.run(NO_MEMO):
+            trainer.step(network(torch.ones(2)).square().sum() * (np.nan if step in bad else 1))
         return network
 
     assert fit({3, 9}).weight.isfinite().all()

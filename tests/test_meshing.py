@@ -6,19 +6,20 @@ from scipy.ndimage import maximum_filter
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
-from taps3d_core.geometry.export import export
-from taps3d_core.geometry.materials import Neighbours, to_bytes
+from taps3d_core.export.atlas import unwrap
+from taps3d_core.export.charts import Charts
+from taps3d_core.export.formats import export
+from taps3d_core.export.meshing import EmptyShapeError, closed_surface, simplified, without_specks
+from taps3d_core.geometry.materials import to_bytes
 from taps3d_core.geometry.mesh import Mesh
-from taps3d_core.geometry.read import read_mesh
 from taps3d_core.geometry.tets import batched_crossings, crossings, lattice, surface_vertices
 from taps3d_core.geometry.topology import components, face_neighbours
 from taps3d_core.models.generator import PUBLISHED, Codes, Generator
-from taps3d_core.models.meshing import EmptyShapeError, simplified, solid, without_specks
-from taps3d_core.render.atlas import unwrap
-from taps3d_core.render.charts import Charts
 from taps3d_core.render.differentiable import render
 from taps3d_core.render.raster import rasterize
-from taps3d_core.render.scan import scan
+from taps3d_core.render.scanner import scan
+from taps3d_core.sources.formats.neighbours import Neighbours
+from taps3d_core.sources.formats.read import read_mesh
 
 
 def extract(field, resolution=64):
@@ -95,7 +96,7 @@ def test_only_pieces_that_nearly_touch_are_joined(monkeypatch, gap, pieces):
     generator = Generator(PUBLISHED.model_copy(update={"widths": [4], "deform": False, "lattice": 128}))
     monkeypatch.setattr(generator, "sdf", two_balls)
     monkeypatch.setattr(generator, "lattice_sdf", lambda _: two_balls(_, lattice(128).vertices[None])[0])
-    mesh = trimesh.Trimesh(*solid(generator, generator(Codes(*torch.zeros(2, 1, 512)))), process=False)
+    mesh = trimesh.Trimesh(*closed_surface(generator, generator(Codes(*torch.zeros(2, 1, 512)))), process=False)
     assert mesh.body_count == pieces and mesh.is_watertight
     assert mesh.volume == pytest.approx(4 / 3 * np.pi * (0.2**3 + 0.1**3), rel=0.02)
 
@@ -106,7 +107,7 @@ def test_an_empty_field_is_named_and_renders_as_nothing(monkeypatch):
     monkeypatch.setattr(generator, "inside", lambda _: torch.zeros(1, len(lattice(16).vertices), dtype=bool))
     assert not render(generator.surfaces(shape, generator.inside(shape)), [torch.ones_like], [(0, 0)], 32).any()
     with torch.no_grad(), pytest.raises(EmptyShapeError):
-        solid(generator, shape)
+        closed_surface(generator, shape)
 
 
 def test_crumbs_and_hollows_go_but_large_loose_parts_stay():

@@ -10,8 +10,6 @@ import trimesh
 from scipy.spatial import KDTree
 from torch_fidelity.metric_fid import fid_features_to_statistics, fid_statistics_to_metric
 
-from taps3d_core.builtin.catalog import BUILDERS, build
-from taps3d_core.builtin.solids import box
 from taps3d_core.geometry.mesh import Mesh
 from taps3d_core.metrics.chamfer import ShapeSet, chamfer
 from taps3d_core.metrics.distances import expected_coverage, kernel_distance
@@ -21,6 +19,8 @@ from taps3d_core.metrics.point_sets import chamfer_table, set_scores
 from taps3d_core.metrics.pointnet import train_pointnet
 from taps3d_core.metrics.r_precision import hits, r_precision
 from taps3d_core.metrics.treegan import TreeGanPointNet
+from taps3d_core.sources.builtin.catalog import BUILDERS, build
+from taps3d_core.sources.builtin.solids import box
 
 WHITE, BLACK = np.array([240, 240, 240]), np.array([25, 25, 25])
 CORNERS = [(-0.2, -0.3), (-0.2, 0.3), (0.2, -0.3), (0.2, 0.3)]

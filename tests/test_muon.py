@@ -1,7 +1,7 @@
 import pytest
 import torch
 
-from taps3d_core.training import muon
+from taps3d_core.optim import muon
 
 
 @pytest.mark.parametrize(("dtype", "tolerance"), [(torch.bfloat16, 1e-6), (torch.float32, 0.05)])

@@ -12,12 +12,12 @@ from ruamel.yaml import YAML
 from test_reading import settings
 from torch_fidelity.feature_extractor_inceptionv3 import URL_INCEPTION_V3, FeatureExtractorInceptionV3
 
+from taps3d_core.app.project import init_project, overlay
 from taps3d_core.metrics.treegan import TreeGanPointNet
 from taps3d_core.models.store import Model
-from taps3d_core.project import init_project, overlay
+from taps3d_core.runtime.tables import Shards, read_table
 from taps3d_core.sources.collection import prepare
 from taps3d_core.sources.listing import list_source
-from taps3d_core.tables import Shards, read_table
 
 FEW_STEPS = {
     "render": {"engine": "builtin", "views": 2, "size": 64},

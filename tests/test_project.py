@@ -12,11 +12,11 @@ from PIL import Image
 from ruamel.yaml import YAML
 
 from taps3d_core import TextTo3D
-from taps3d_core.cli import main
+from taps3d_core.app.cli import main
+from taps3d_core.mappers.text_model import TrainConfig, TrainingData, train_model
 from taps3d_core.metrics.judges import is_one_closed_piece
 from taps3d_core.models.store import Model
-from taps3d_core.tables import Shards, read_table
-from taps3d_core.training.text_model import TrainConfig, TrainingData, train_model
+from taps3d_core.runtime.tables import Shards, read_table
 
 
 @pytest.fixture(scope="module")

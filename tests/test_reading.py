@@ -7,14 +7,14 @@ import pytest
 import trimesh
 from PIL import Image
 
-from taps3d_core.builtin.catalog import BUILDERS, build
+from taps3d_core.app.inspection import inspect_path
 from taps3d_core.geometry.mesh import Mesh
-from taps3d_core.inspection import inspect_path
+from taps3d_core.runtime.tables import Shards
+from taps3d_core.sources.builtin.catalog import BUILDERS, build
 from taps3d_core.sources.collection import prepare
 from taps3d_core.sources.entry import pose
 from taps3d_core.sources.listing import PrepareConfig, list_source
 from taps3d_core.sources.splits import split_of
-from taps3d_core.tables import Shards
 
 CASES = Path(__file__).parent / "data/mesh-cases"
 EXPECTED = json.loads((CASES / "expected.json").read_text())

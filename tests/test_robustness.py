@@ -13,19 +13,20 @@ from test_meshing import extract
 from test_reading import TRIANGLE, settings
 from trimesh.visual.material import PBRMaterial
 
-from taps3d_core.geometry import limits
-from taps3d_core.geometry.export import export
-from taps3d_core.geometry.materials import Neighbours, to_bytes
+from taps3d_core.app.inspection import inspect_path
+from taps3d_core.export.atlas import unwrap
+from taps3d_core.export.formats import export
+from taps3d_core.geometry.materials import to_bytes
 from taps3d_core.geometry.mesh import Mesh
-from taps3d_core.geometry.read import MeshError, read_mesh
-from taps3d_core.inspection import inspect_path
-from taps3d_core.render.atlas import unwrap
-from taps3d_core.render.scan import scan
+from taps3d_core.render.scanner import scan
+from taps3d_core.reports.overview import overview
+from taps3d_core.runtime.tables import Shards
 from taps3d_core.sources.archive import unpacked
 from taps3d_core.sources.collection import prepare
-from taps3d_core.sources.overview import overview
+from taps3d_core.sources.formats import limits
+from taps3d_core.sources.formats.neighbours import Neighbours
+from taps3d_core.sources.formats.read import MeshError, read_mesh
 from taps3d_core.sources.splits import require_enough, split_of
-from taps3d_core.tables import Shards
 
 QUAD = "mtllib m.mtl\nv 0 0 0\nv 1 0 0\nv 1 1 0\nv 0 1 0\nvt 0 0\nvt 3 0\nvt 3 3\nvt 0 3\nusemtl a\nf 1/1 2/2 3/3 4/4\n"
 

@@ -1,16 +1,18 @@
 """dvc.yaml and params.yaml against what the code uses."""
 
+import ast
 import re
+from pathlib import Path
 
 import pytest
 from ruamel.yaml import YAML
 from stages import PIPELINES, ROOT, first_arguments, imported_files, script_of
 
 from pipeline.stage import params
-from taps3d_core.checks import Params
-from taps3d_core.config import validated
-from taps3d_core.project import PRESETS, overlay
-from taps3d_core.text.retrieval import RetrieveConfig
+from taps3d_core.app.checks import Params
+from taps3d_core.app.project import PRESETS, overlay
+from taps3d_core.captions.retrieval import RetrieveConfig
+from taps3d_core.runtime.config import validated
 
 STAGES = YAML(typ="safe").load(ROOT / "dvc.yaml")["stages"]
 ABLATIONS = {name: stage.get("do", stage) for name, stage in YAML(typ="safe").load(PIPELINES[1])["stages"].items()}
@@ -23,33 +25,47 @@ def outputs(stage):
     }
 
 
+def code_of(stage):
+    return {dep for dep in stage["deps"] if dep.startswith(("taps3d_core", "pipeline"))}
+
+
+@pytest.mark.parametrize("name", STAGES | ABLATIONS)
+def test_a_stages_deps_cover_its_imports_and_no_more(name):
+    stage = (STAGES | ABLATIONS)[name]
+    imported = {Path(file) for file in imported_files(script_of(stage)) if not file.endswith("__init__.py")}
+    assert not [file for file in imported if not any(map(file.is_relative_to, code_of(stage)))]
+    assert not [dep for dep in code_of(stage) if not any(file.is_relative_to(dep) for file in imported)]
+    for file in imported:  # an import inside a function would escape that
+        assert not re.search(r"^ +(from|import) (taps3d_core|pipeline)", (ROOT / file).read_text(), re.M) or (
+            "taps3d_core" in code_of(stage)
+        )
+
+
+def test_no_stage_can_miss_a_change_to_a_packages_init():
+    assert [path for path in CORE if path.name == "__init__.py" and len(ast.parse(path.read_text()).body) > 1] == [
+        ROOT / "taps3d_core/__init__.py"  # which only passes on names from inference.py
+    ]
+
+
 @pytest.mark.parametrize("name", STAGES)
 def test_a_stage_declares_exactly_what_it_uses(name):
     stage, script = STAGES[name], ROOT / "pipeline" / f"{name}.py"
     declared = {dep for dep in stage["deps"] if not dep.startswith("$") and dep != "data/checked"}
-    code = {dep for dep in declared if dep.endswith(".py")}
     assert stage["cmd"] == f"python -m pipeline.{name}"
-    assert code == imported_files(script)
-    assert (declared - code) | outputs(stage) == first_arguments(script, "Path")
+    assert (declared - code_of(stage)) | outputs(stage) == first_arguments(script, "Path")
     if name == "check":
         assert stage["params"] == [{"params.yaml": None}]
         return
     assert {key.split(".")[0] for key in stage["params"]} == first_arguments(script, "params")
     for section, key in (key.split(".") for key in stage["params"] if "." in key):
         assert re.findall(rf'params\("{section}", \w+\)(\.\w+)?', script.read_text()) == [f".{key}"]
-    for path in code:  # an import inside a function would escape the check above
-        assert not re.search(
-            r"^ +(from|import) (taps3d_core|pipeline)", (ROOT / path).read_text().split("if TYPE_CHECKING")[0], re.M
-        )
 
 
 @pytest.mark.parametrize("name", ABLATIONS)
 def test_an_ablation_stage_declares_exactly_what_it_uses(name):
     stage = ABLATIONS[name]
-    code, paths = imported_files(script_of(stage)), first_arguments(script_of(stage), "Path")
-    assert {
-        item.removesuffix("/${key}") for item in {*stage["deps"], *outputs(stage)} if item[0] != "$"
-    } == code | paths
+    data = {item.removesuffix("/${key}") for item in {*stage["deps"], *outputs(stage)} if item[0] != "$"}
+    assert data - code_of(stage) == first_arguments(script_of(stage), "Path")
 
 
 def test_every_param_section_belongs_to_a_stage():
@@ -77,23 +93,27 @@ def test_true_attributes_reach_only_evaluation():
     assert {name for name, stage in STAGES.items() if "data/truth.parquet" in stage["deps"]} == {"sample", "evaluate"}
 
 
-def test_imports_run_one_way():
-    layers = {
-        "geometry": 0,
-        "builtin": 1,
-        "sources": 1,
-        "render": 1,
-        "models": 2,
-        "text": 2,
-        "training": 3,
-        "metrics": 3,
-    }
+LAYERS = [
+    ["runtime"],
+    ["geometry"],
+    ["render"],
+    ["models", "clip"],
+    ["captions", "scan", "sources", "export", "optim"],
+    ["backbone", "mappers", "inference.py"],
+    ["metrics"],
+    ["reports"],
+    ["app", "captioning.py"],
+]
+
+
+def test_imports_run_downwards():
+    level = {name: number for number, names in enumerate(LAYERS) for name in names}
     for path in CORE:
-        imported = imported_files(path)
+        imported = {name for name in imported_files(path) if name != "taps3d_core/__init__.py"}
         assert not any(name.startswith("pipeline") for name in imported)
         assert not re.search(r"^\s*(from|import) dvc", path.read_text(), re.M)
-        if path.parent.name in layers:
-            assert max(layers.get(name.split("/")[1], 0) for name in imported) == layers[path.parent.name], path
+        own = path.relative_to(ROOT).parts[1]
+        assert all(level[name.split("/")[1]] <= level[own] for name in imported), path
 
 
 @pytest.mark.parametrize(

@@ -5,18 +5,18 @@ import pytest
 import torch
 from PIL import Image
 
-from taps3d_core.builtin.catalog import build
+from taps3d_core.captions.colors import color_words, named_colors, oklab
+from taps3d_core.captions.phrases import indefinite
+from taps3d_core.captions.ranking import candidates
+from taps3d_core.captions.retrieval import balanced, centered, looks_like_wood, material_scores
+from taps3d_core.captions.vocabulary import VocabConfig, build_vocabulary
+from taps3d_core.clip.embedding import EmbedConfig, embed_record, embed_views
+from taps3d_core.clip.files import ClipConfig
+from taps3d_core.clip.model import Clip
 from taps3d_core.geometry.materials import png
 from taps3d_core.render.camera import SHOWCASE, world_to_view
 from taps3d_core.render.views import render_views, view_record
-from taps3d_core.text.captions import candidates
-from taps3d_core.text.clip import Clip
-from taps3d_core.text.clip_files import ClipConfig
-from taps3d_core.text.colors import color_words, named_colors, oklab
-from taps3d_core.text.embedding import EmbedConfig, embed_record, embed_views
-from taps3d_core.text.phrases import indefinite
-from taps3d_core.text.retrieval import balanced, centered, looks_like_wood, material_scores
-from taps3d_core.text.vocabulary import VocabConfig, build_vocabulary
+from taps3d_core.sources.builtin.catalog import build
 
 
 def test_the_prefix_tree_gives_open_clips_embeddings(clip, peer):
@@ -175,14 +175,14 @@ def test_with_no_network_the_message_says_what_to_download(clip, shell, tmp_path
     monkeypatch.setenv("HF_HUB_OFFLINE", "1")
     monkeypatch.setenv("HF_HUB_CACHE", str(tmp_path))
     monkeypatch.setenv("HF_ASSETS_CACHE", str(tmp_path))
-    code = f"from taps3d_core.text.clip_files import *; ClipFiles.of({clip.config!r})"
+    code = f"from taps3d_core.clip.files import *; ClipFiles.of({clip.config!r})"
     message = shell("python", "-c", code, cwd=tmp_path, succeeds=False).splitlines()[-1]
     assert "hf download timm/vit_base_patch32_clip_224.openai" in message and str(tmp_path) in message
 
 
 @pytest.mark.parametrize(("arc", "views", "expected"), [(360, 2, [0, 1]), (150, 2, [2, 3]), (10, 1, [4])])
 def test_an_object_is_embedded_from_views_of_its_front(clip, monkeypatch, arc, views, expected):
-    monkeypatch.setattr("taps3d_core.text.embedding.shared_clip", lambda _: clip)
+    monkeypatch.setattr("taps3d_core.clip.embedding.shared_clip", lambda _: clip)
     cameras = np.array([[90.0, 0], [0, 0], [330, 0], [-150, 0], [280, 0]])
     assert [world_to_view(*camera)[2, 0] > 0.4 for camera in cameras] == [False, False, True, True, True]
     pictures = render_views(build("chair", 0, 0)[0].normalized(), cameras, 64)

@@ -4,25 +4,25 @@ import pytest
 import torch
 import trimesh
 
-from taps3d_core.builtin.solids import both_sides, box
+from taps3d_core.backbone.fitting import BackboneConfig, make_backbone
+from taps3d_core.captions.colors import BASIC
+from taps3d_core.captions.phrases import held_out
+from taps3d_core.export.meshing import textured_mesh
 from taps3d_core.geometry.mesh import Mesh
+from taps3d_core.mappers.alignment import render_batch
+from taps3d_core.mappers.pairs import draw_pairs, trainable
 from taps3d_core.metrics.judges import main_color
 from taps3d_core.models.box import box_code, sides, stretched
 from taps3d_core.models.flow import FlowConfig
 from taps3d_core.models.generator import PUBLISHED, Codes, Generator
 from taps3d_core.models.get3d import PublishedConfig
 from taps3d_core.models.mappers import Mappers
-from taps3d_core.models.meshing import textured_mesh
 from taps3d_core.models.palette import texture_code
-from taps3d_core.render.scan import scan
-from taps3d_core.text.colors import BASIC
-from taps3d_core.text.phrases import held_out
-from taps3d_core.training.alignment import render_batch
-from taps3d_core.training.backbone import BackboneConfig, make_backbone
-from taps3d_core.training.pairs import draw_pairs, trainable
-from taps3d_core.training.regions import BODY, SUPPORT, palette, regions
-from taps3d_core.training.targets import TRUNCATION, ScanConfig, Solid, scan_record
-from taps3d_core.training.warm_start import CodeCloud, Examples, distil, fit_flows
+from taps3d_core.optim.flows import CodeCloud, Examples, distil, fit_flows
+from taps3d_core.render.scanner import scan
+from taps3d_core.scan.regions import BODY, SUPPORT, palette, regions
+from taps3d_core.scan.targets import TRUNCATION, ScanConfig, Solid, scan_record
+from taps3d_core.sources.builtin.solids import both_sides, box
 
 FLOW = FlowConfig(width=64, depth=2, steps=16, guidance=1.0, restarts=0)
 SMALL = PUBLISHED.model_copy(

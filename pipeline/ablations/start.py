@@ -5,9 +5,9 @@ from pathlib import Path
 import torch
 
 from pipeline.stage import params, resuming, run
-from taps3d_core.device import default_device
+from taps3d_core.mappers.text_model import TrainConfig, one_pass
 from taps3d_core.models.store import Model
-from taps3d_core.training.text_model import TrainConfig, one_pass
+from taps3d_core.runtime.device import default_device
 
 
 def main() -> None:

@@ -5,14 +5,14 @@ from pathlib import Path
 import pandas as pd
 
 from pipeline.stage import params, read_yaml, resuming, run
-from taps3d_core.ablation import ablation_sheet, ablation_table
-from taps3d_core.device import default_device
-from taps3d_core.files import write_json, write_whole
 from taps3d_core.inference import TextTo3D
 from taps3d_core.metrics.scorecard import EvaluateConfig, scorecard
 from taps3d_core.models.store import Model
-from taps3d_core.pages import jpeg
-from taps3d_core.tables import Shards, read_table
+from taps3d_core.reports.ablation import ablation_sheet, ablation_table
+from taps3d_core.reports.pages import jpeg
+from taps3d_core.runtime.device import default_device
+from taps3d_core.runtime.files import write_json, write_whole
+from taps3d_core.runtime.tables import Shards, read_table
 
 
 def main() -> None:

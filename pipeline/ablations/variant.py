@@ -4,20 +4,20 @@ import sys
 from pathlib import Path
 
 from pipeline.stage import read_yaml, resuming, run
-from taps3d_core.config import Config, validated
-from taps3d_core.device import default_device
+from taps3d_core.app.project import overlay
+from taps3d_core.captions.ranking import CaptionConfig, rerank
+from taps3d_core.captions.retrieval import RetrieveConfig, retrieve_words
+from taps3d_core.captions.vocabulary import VocabConfig, build_vocabulary
+from taps3d_core.clip.files import ClipConfig
+from taps3d_core.clip.model import Clip
 from taps3d_core.inference import TextTo3D
+from taps3d_core.mappers.text_model import TrainConfig, TrainingData, train_model
 from taps3d_core.metrics.prompts import SampleConfig, unseen_prompts
 from taps3d_core.metrics.sampling import prompted, write_samples
 from taps3d_core.models.store import Model
-from taps3d_core.project import overlay
-from taps3d_core.tables import Shards, read_table, write_table
-from taps3d_core.text.captions import CaptionConfig, rerank
-from taps3d_core.text.clip import Clip
-from taps3d_core.text.clip_files import ClipConfig
-from taps3d_core.text.retrieval import RetrieveConfig, retrieve_words
-from taps3d_core.text.vocabulary import VocabConfig, build_vocabulary
-from taps3d_core.training.text_model import TrainConfig, TrainingData, train_model
+from taps3d_core.runtime.config import Config, validated
+from taps3d_core.runtime.device import default_device
+from taps3d_core.runtime.tables import Shards, read_table, write_table
 
 
 class Sections(Config):

@@ -1,1 +1,1 @@
-"""Meshes: their one in-memory form, reading, writing and extraction from a field."""
+"""Meshes: their one in-memory form, what can be asked of it, and extraction from a field."""

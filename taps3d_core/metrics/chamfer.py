@@ -4,9 +4,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from taps3d_core.files import Arrays
 from taps3d_core.geometry.cloud import Cloud, nearest_outlines, outline
-from taps3d_core.pool import run_in_pool
+from taps3d_core.runtime.files import Arrays
+from taps3d_core.runtime.pool import run_in_pool
 
 DISC = 0.025  # wider than the gaps between observed points, so that two scans of one shape are all but 0 apart
 QUERIES, SHORTLIST = 384, 4

@@ -4,14 +4,14 @@ import numpy as np
 import pandas as pd
 import torch
 
-from taps3d_core.files import Memo
 from taps3d_core.geometry.mesh import Mesh
 from taps3d_core.metrics.chamfer import ShapeSet
 from taps3d_core.metrics.judges import main_color, observe, part_colors, stands
 from taps3d_core.metrics.pointnet import train_pointnet
-from taps3d_core.pool import run_in_pool
-from taps3d_core.seeds import rng_for
-from taps3d_core.tables import Shards
+from taps3d_core.runtime.files import Memo
+from taps3d_core.runtime.pool import run_in_pool
+from taps3d_core.runtime.seeds import rng_for
+from taps3d_core.runtime.tables import Shards
 
 REAL = ("train", "real")  # the variants that are objects of the collection: its train split, and the held-out one
 

@@ -9,16 +9,16 @@ import torch
 from PIL import Image
 from torch import Tensor
 
-from taps3d_core.device import side_by_side
-from taps3d_core.files import Arrays, Memo
+from taps3d_core.captions.phrases import held_out_rows
+from taps3d_core.clip.embedding import embed_views
+from taps3d_core.clip.model import Clip
 from taps3d_core.metrics.geometry_scores import REAL
 from taps3d_core.metrics.r_precision import hits
 from taps3d_core.render.views import stored_views
-from taps3d_core.seeds import rng_for
-from taps3d_core.tables import Shards
-from taps3d_core.text.clip import Clip
-from taps3d_core.text.embedding import embed_views
-from taps3d_core.text.phrases import held_out_rows
+from taps3d_core.runtime.device import side_by_side
+from taps3d_core.runtime.files import Arrays, Memo
+from taps3d_core.runtime.seeds import rng_for
+from taps3d_core.runtime.tables import Shards
 
 SHAPES = 8  # a batch
 

@@ -12,9 +12,9 @@ from torch.nn import functional as F
 from torch.nn.utils import fuse_conv_bn_eval
 from torch_fidelity.feature_extractor_inceptionv3 import URL_INCEPTION_V3, FeatureExtractorInceptionV3
 
-from taps3d_core.device import fast_dtype
 from taps3d_core.render.backgrounds import composite, premultiplied
-from taps3d_core.weights import hub_file
+from taps3d_core.runtime.device import fast_dtype
+from taps3d_core.runtime.weights import hub_file
 
 STANDARD = "inception-2015-12-05"  # TensorFlow's weights, which published FIDs use
 

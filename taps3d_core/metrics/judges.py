@@ -4,10 +4,10 @@ import numpy as np
 from matplotlib.colors import rgb_to_hsv
 from scipy.spatial import ConvexHull
 
-from taps3d_core.files import Arrays
 from taps3d_core.geometry.mesh import Mesh
 from taps3d_core.geometry.topology import components
-from taps3d_core.render.scan import scan
+from taps3d_core.render.scanner import scan
+from taps3d_core.runtime.files import Arrays
 
 POINTS = 4096
 FLOOR = 0.035  # what is within this of the lowest point touches the floor

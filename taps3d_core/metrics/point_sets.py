@@ -3,7 +3,7 @@
 import numpy as np
 from numba import njit
 
-from taps3d_core.pool import run_in_pool
+from taps3d_core.runtime.pool import run_in_pool
 
 
 def unit_box(points: np.ndarray) -> np.ndarray:

@@ -5,9 +5,9 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from taps3d_core.device import autocast
-from taps3d_core.files import NO_MEMO, Memo
-from taps3d_core.training.optimization import Descent
+from taps3d_core.optim.trainer import Trainer
+from taps3d_core.runtime.device import autocast
+from taps3d_core.runtime.files import NO_MEMO, Memo
 
 FEATURES, BATCH, TRAINING_POINTS, POINTS = 256, 32, 384, 2048
 
@@ -45,15 +45,15 @@ def train_pointnet(
     network = PointNet(int(categories.max()) + 1, len(clouds)).to(device)
     points, labels = torch.tensor(clouds, device=device), torch.tensor(categories, device=device).long()
     hidden = [weight for weight in (*network.points[2:].parameters(), *network.hidden.parameters()) if weight.ndim == 2]
-    descent = Descent(network, hidden, (0.01, 0.005), steps, "PointNet")
-    for _ in descent.run(memo):
+    trainer = Trainer(network, hidden, (0.01, 0.005), steps, "PointNet")
+    for _ in trainer.run(memo):
         rows, chosen = (
             torch.randint(len(clouds), [BATCH], device=device),
             torch.randint(clouds.shape[1], [TRAINING_POINTS], device=device),
         )
         batch = points[rows[:, None], chosen] * (1 + 0.07 * torch.randn(BATCH, 1, 3, device=device))
         hidden_features = network.hidden(network(batch + 0.004 * torch.randn_like(batch)))
-        descent.step(
+        trainer.step(
             F.cross_entropy(network.category(hidden_features), labels[rows])
             + F.cross_entropy(network.identity(hidden_features), rows)
         )

@@ -6,10 +6,10 @@ from typing import Literal
 import pandas as pd
 from pydantic import Field, NonNegativeInt, PositiveInt
 
-from taps3d_core.config import Config
-from taps3d_core.seeds import rng_for
-from taps3d_core.text.colors import BASIC
-from taps3d_core.text.phrases import caption, held_out, held_out_rows, part_caption
+from taps3d_core.captions.colors import BASIC
+from taps3d_core.captions.phrases import caption, held_out, held_out_rows, part_caption
+from taps3d_core.runtime.config import Config
+from taps3d_core.runtime.seeds import rng_for
 
 COLUMNS = ["kind", "category", "prompt", "object_id", "subtype", "color", "support_color"]
 

@@ -7,19 +7,19 @@ import numpy as np
 import pandas as pd
 import torch
 
-from taps3d_core.device import side_by_side
-from taps3d_core.files import Arrays, Memo
+from taps3d_core.export.meshing import EmptyShapeError, textured_mesh
 from taps3d_core.geometry.materials import png
 from taps3d_core.inference import TextTo3D
 from taps3d_core.metrics.judges import is_one_closed_piece, observe, stands
 from taps3d_core.metrics.prompts import SampleConfig
 from taps3d_core.models.generator import Codes
-from taps3d_core.models.meshing import EmptyShapeError, textured_mesh
 from taps3d_core.models.store import Model
 from taps3d_core.render.camera import random_cameras
 from taps3d_core.render.views import render_views, view_record
-from taps3d_core.seeds import rng_for
-from taps3d_core.tables import write_shard
+from taps3d_core.runtime.device import side_by_side
+from taps3d_core.runtime.files import Arrays, Memo
+from taps3d_core.runtime.seeds import rng_for
+from taps3d_core.runtime.tables import write_shard
 
 SHARD_SIZE = 20
 COPIES = 10  # training shapes a category that are rebuilt from their codes

@@ -8,8 +8,8 @@ import pandas as pd
 import torch
 from pydantic import Field, NonNegativeInt, PositiveInt
 
-from taps3d_core.config import Config
-from taps3d_core.files import Memo
+from taps3d_core.clip.files import ClipConfig
+from taps3d_core.clip.model import Clip
 from taps3d_core.metrics.distances import distances
 from taps3d_core.metrics.geometry_scores import REAL, comparisons, verdicts
 from taps3d_core.metrics.image_scores import Pictures, retrieval_hits, unseen_captions
@@ -18,10 +18,10 @@ from taps3d_core.metrics.judges import POINTS
 from taps3d_core.metrics.point_sets import unit_box
 from taps3d_core.metrics.r_precision import RIVALS, r_precision
 from taps3d_core.metrics.treegan import TreeGanPointNet
-from taps3d_core.seeds import rng_for
-from taps3d_core.tables import Shards
-from taps3d_core.text.clip import Clip
-from taps3d_core.text.clip_files import ClipConfig
+from taps3d_core.runtime.config import Config
+from taps3d_core.runtime.files import Memo
+from taps3d_core.runtime.seeds import rng_for
+from taps3d_core.runtime.tables import Shards
 
 
 class EvaluateConfig(Config):

@@ -6,7 +6,7 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from taps3d_core.weights import read_tensors
+from taps3d_core.runtime.weights import read_tensors
 
 POINTS = 2048
 

@@ -8,7 +8,7 @@ from pydantic import NonNegativeInt, PositiveFloat, PositiveInt
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from taps3d_core.config import Config
+from taps3d_core.runtime.config import Config
 
 TIME_FREQUENCIES = 8
 RESTART = 0.5  # the time from which a flow runs again

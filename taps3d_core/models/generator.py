@@ -8,12 +8,12 @@ from pydantic import Field, PositiveFloat, PositiveInt
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from taps3d_core.config import Config
 from taps3d_core.geometry.tets import Surface, crossings, distinct, lattice, surface_vertices
 from taps3d_core.models.box import sides, without_box
 from taps3d_core.models.layers import GAIN, SLOPE, ModulatedConv, ModulatedDense, Projection, upsample
 from taps3d_core.models.on_lattice import on_lattice
 from taps3d_core.models.triplane import lookup
+from taps3d_core.runtime.config import Config
 
 TEXTURE_FEATURES = 16
 CHUNK = 2048  # points that a CPU evaluates at a time, which keeps the heads' activations in its cache

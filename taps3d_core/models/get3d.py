@@ -6,10 +6,10 @@ from pathlib import Path
 from huggingface_hub import hf_hub_download
 from pydantic import Field, PositiveFloat, model_validator
 
-from taps3d_core.config import Config
 from taps3d_core.models.generator import PUBLISHED
 from taps3d_core.models.store import Model, ModelCard
-from taps3d_core.weights import read_tensors
+from taps3d_core.runtime.config import Config
+from taps3d_core.runtime.weights import read_tensors
 
 HUB = "JunGaoNVIDIA/get3d-ckpt"  # CC BY-NC-SA 4.0
 CUBES = {"car": 1.0, "chair": 0.8, "motorbike": 1.0, "table": 0.8}  # the files do not record theirs

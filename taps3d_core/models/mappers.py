@@ -10,7 +10,7 @@ from torch import Tensor, nn
 from taps3d_core.models.flow import FlowConfig, FlowMapper
 from taps3d_core.models.generator import Codes, GeneratorConfig
 from taps3d_core.models.layers import Dense, activate, rms_normalize
-from taps3d_core.seeds import rng_for
+from taps3d_core.runtime.seeds import rng_for
 
 WIDTH, DEPTH, MULTIPLIER = 512, 8, 0.01
 

@@ -1,7 +1,6 @@
 """A model folder: `model.json` and `model.safetensors`."""
 
 import json
-import re
 from pathlib import Path
 
 import torch
@@ -9,11 +8,12 @@ from safetensors import SafetensorError
 from safetensors.torch import load_file, save
 from torch import nn
 
-from taps3d_core.config import Config
-from taps3d_core.files import write_whole
 from taps3d_core.models.flow import FlowConfig
 from taps3d_core.models.generator import Generator, GeneratorConfig
 from taps3d_core.models.mappers import Mappers
+from taps3d_core.models.migrations import migrated
+from taps3d_core.runtime.config import Config
+from taps3d_core.runtime.files import write_whole
 
 FORMAT_VERSION = 4
 
@@ -25,7 +25,6 @@ class ModelCard(Config):
     text_dim: int  # 0 for a backbone, which takes no text
     clip: dict[str, str] | None
     categories: list[str]
-    # The defaults describe every model of format 1.
     truncation: float = 1.0  # below 1, the paper's mappers pull codes towards their mean
     baked_light: bool = False  # the texture already holds the light of the training pictures
     unit_text: bool = True  # text embeddings are brought to unit length
@@ -62,26 +61,9 @@ class Model(nn.Module):
                 raise ValueError(
                     f"it has format {version}, and this taps3d reads up to {FORMAT_VERSION}: upgrade taps3d"
                 )
-            tensors = load_file(folder / "model.safetensors")
-            if version < 3 and fields["flow"]:
-                fields["flow"]["restarts"], tensors = 0, _with_open_gates(tensors)
-            if version < 4:
-                fields["generator"]["boxed"] = False
+            fields, tensors = migrated(fields, load_file(folder / "model.safetensors"))
             model = Model(ModelCard.model_validate(fields))
             model.load_state_dict(tensors)
         except (ValueError, KeyError, RuntimeError, OSError, SafetensorError) as error:
             raise ValueError(f"cannot load the model in {folder}: {error}") from error
         return model.requires_grad_(False).to(device)
-
-
-def _with_open_gates(tensors: dict[str, torch.Tensor]) -> dict[str, torch.Tensor]:
-    """The flows' blocks of formats 1 and 2 numbered their layers, and had no gate. One that is always 1 is the same."""
-    renamed, layers = {}, {"0": "norm", "1": "inward", "3": "outward"}
-    for name, value in tensors.items():
-        if found := re.fullmatch(r"(mappers\.\w+\.blocks\.\d+)\.(\d)\.(\w+)", name):
-            block, layer, kind = found.groups()
-            name = f"{block}.{layers[layer]}.{kind}"
-            if layers[layer] == "inward":
-                renamed[f"{block}.gate.{kind}"] = torch.full_like(value, kind == "bias")
-        renamed[name] = value
-    return renamed

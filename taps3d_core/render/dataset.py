@@ -4,14 +4,14 @@ from typing import Literal
 
 from pydantic import Field, NonNegativeInt, PositiveInt
 
-from taps3d_core.config import Config
-from taps3d_core.files import Arrays
 from taps3d_core.geometry.materials import png
 from taps3d_core.geometry.mesh import Mesh
 from taps3d_core.render.blender import blender_views
 from taps3d_core.render.camera import random_cameras
 from taps3d_core.render.views import render_views, view_record
-from taps3d_core.seeds import rng_for
+from taps3d_core.runtime.config import Config
+from taps3d_core.runtime.files import Arrays
+from taps3d_core.runtime.seeds import rng_for
 
 
 class RenderConfig(Config):

@@ -10,16 +10,16 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from taps3d_core.files import NO_MEMO, Arrays, Memo
 from taps3d_core.geometry.mesh import Mesh
-from taps3d_core.geometry.read import MeshError
-from taps3d_core.parallel import run_anywhere
-from taps3d_core.render.scan import is_visible
+from taps3d_core.render.scanner import is_visible
+from taps3d_core.runtime.files import NO_MEMO, Arrays, Memo
+from taps3d_core.runtime.parallel import run_anywhere
+from taps3d_core.runtime.tables import write_shard
 from taps3d_core.sources.entry import Entry
+from taps3d_core.sources.formats.read import MeshError
 from taps3d_core.sources.listing import PrepareConfig, list_source
 from taps3d_core.sources.rendered import check_pictures
 from taps3d_core.sources.splits import hashed_splits
-from taps3d_core.tables import write_shard
 
 SHARD_SIZE = 20
 COLUMNS = ["object_id", "category", "split", "source", "license", "author"]

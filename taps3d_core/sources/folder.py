@@ -6,9 +6,9 @@ from pathlib import Path
 
 import numpy as np
 
-from taps3d_core.geometry.materials import Neighbours
-from taps3d_core.geometry.read import mesh_files, read_mesh
 from taps3d_core.sources.entry import Entry, Loaded
+from taps3d_core.sources.formats.neighbours import Neighbours
+from taps3d_core.sources.formats.read import mesh_files, read_mesh
 
 UNSORTED = "object"
 

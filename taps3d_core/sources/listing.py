@@ -7,16 +7,16 @@ from typing import Annotated, Literal
 
 from pydantic import Field, NonNegativeInt, PositiveInt, model_validator
 
-from taps3d_core.builtin import catalog
-from taps3d_core.config import Config
-from taps3d_core.geometry.read import READERS, MeshError
+from taps3d_core.runtime.config import Config
 from taps3d_core.sources import rendered, shapenet
+from taps3d_core.sources.builtin import catalog
 from taps3d_core.sources.entry import Entry, Loaded, pose
 from taps3d_core.sources.folder import folder_entries
+from taps3d_core.sources.formats.read import READERS, MeshError
 from taps3d_core.sources.splits import listed_splits
 from taps3d_core.sources.sweethome import library_entries
 
-BUILTIN = "taps3d_core/builtin"  # a path like any other source, so that DVC can depend on it
+BUILTIN = "taps3d_core/sources/builtin"  # a path like any other source, so that DVC can depend on it
 Axis = Literal["+x", "-x", "+y", "-y", "+z", "-z"]
 
 

@@ -6,9 +6,9 @@ import numpy as np
 from PIL import Image
 from pydantic import ConfigDict
 
-from taps3d_core.config import Config
-from taps3d_core.files import Arrays
 from taps3d_core.render.views import view_record
+from taps3d_core.runtime.config import Config
+from taps3d_core.runtime.files import Arrays
 
 
 class RendersConfig(Config):

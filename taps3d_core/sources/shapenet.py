@@ -6,10 +6,10 @@ from collections.abc import Collection, Iterator
 from functools import partial
 from pathlib import Path
 
-from taps3d_core.geometry.materials import Neighbours
-from taps3d_core.geometry.read import read_mesh
 from taps3d_core.sources.archive import opened, unpacked
 from taps3d_core.sources.entry import Entry, Loaded, pose
+from taps3d_core.sources.formats.neighbours import Neighbours
+from taps3d_core.sources.formats.read import read_mesh
 
 SYNSET = re.compile(r"0\d{7}")
 GET3D_NAMES = {"02958343": "car", "03001627": "chair", "03790512": "motorbike", "04379243": "table"}

@@ -5,7 +5,7 @@ from pathlib import Path, PurePosixPath
 
 import pandas as pd
 
-from taps3d_core.seeds import stable_hash
+from taps3d_core.runtime.seeds import stable_hash
 
 SPLITS = ["train"] * 7 + ["val"] + ["test"] * 2
 LEAST = {"train": 2, "test": 1}

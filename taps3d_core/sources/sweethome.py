@@ -7,11 +7,11 @@ from pathlib import Path, PurePosixPath
 import javaproperties
 import numpy as np
 
-from taps3d_core.geometry.materials import Neighbours
-from taps3d_core.geometry.read import read_mesh
 from taps3d_core.sources.archive import unpacked
 from taps3d_core.sources.entry import Entry, Loaded, pose
 from taps3d_core.sources.folder import UNSORTED
+from taps3d_core.sources.formats.neighbours import Neighbours
+from taps3d_core.sources.formats.read import read_mesh
 
 CATALOGUE = "PluginFurnitureCatalog.properties"
 

@@ -1,0 +1,69 @@
+"""All the params together, and what can be found wrong with them before any heavy work."""
+
+from pathlib import Path
+
+import torch
+
+from taps3d_core.backbone.fitting import BackboneConfig
+from taps3d_core.captions.ranking import CaptionConfig
+from taps3d_core.captions.retrieval import RetrieveConfig
+from taps3d_core.captions.vocabulary import VocabConfig
+from taps3d_core.clip.embedding import EmbedConfig
+from taps3d_core.clip.files import ClipConfig, ClipFiles
+from taps3d_core.mappers.text_model import TrainConfig
+from taps3d_core.metrics.inception import inception_weights
+from taps3d_core.metrics.prompts import SampleConfig
+from taps3d_core.metrics.scorecard import EvaluateConfig
+from taps3d_core.metrics.treegan import TreeGanPointNet
+from taps3d_core.models.get3d import load_published
+from taps3d_core.render.blender import SCRIPT, blender_command
+from taps3d_core.render.dataset import RenderConfig
+from taps3d_core.reports.sheets import ReportConfig
+from taps3d_core.runtime.config import Config
+from taps3d_core.scan.targets import ScanConfig
+from taps3d_core.sources.listing import PrepareConfig, list_source
+
+
+class Params(Config):
+    clip: ClipConfig
+    prepare: PrepareConfig
+    render: RenderConfig
+    scan: ScanConfig
+    embed: EmbedConfig
+    vocab: VocabConfig
+    retrieve: RetrieveConfig
+    caption: CaptionConfig
+    backbone: BackboneConfig
+    train: TrainConfig
+    sample: SampleConfig
+    evaluate: EvaluateConfig
+    report: ReportConfig
+
+
+def check(params: Params) -> None:
+    """Raise ValueError for params that contradict each other, and for files and weights that cannot be had."""
+    listing, published = list_source(params.prepare), params.backbone.published
+    categories = sorted({entry.category for entry in listing.entries})
+    if not listing.has_meshes and (not published.category or params.retrieve.check_colors or params.retrieve.neighbors):
+        raise ValueError(
+            "pictures without meshes need backbone.published, retrieve.check_colors false and retrieve.neighbors 0"
+        )
+    if published.category:
+        if categories != [published.category]:
+            raise ValueError(
+                f"backbone.published.category is {published.category}, so the collection must hold that alone, "
+                f"but it holds {', '.join(categories)}: see prepare.categories"
+            )
+        if params.train.warm_steps and not params.train.own_samples:
+            raise ValueError(
+                "a published backbone knows no codes: raise train.own_samples, or set train.warm_steps to 0"
+            )
+        if load_published(published).card.text_dim:
+            raise ValueError(f"{published.checkpoint} is a TAPS3D snapshot, not a backbone: use `taps3d import`")
+    if params.render.engine == "blender" and not params.prepare.renders:
+        blender_command(SCRIPT)
+    if params.evaluate.pointnet:
+        TreeGanPointNet.load(Path(params.evaluate.pointnet), torch.device("cpu"))
+    ClipFiles.of(params.clip)
+    ClipFiles.of(params.evaluate.scorer)
+    inception_weights(params.evaluate.inception)

@@ -1,0 +1,140 @@
+"""The `taps3d` command's arguments."""
+
+import argparse
+import sys
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import NoReturn
+
+from taps3d_core.app import commands
+from taps3d_core.app.project import PRESETS
+from taps3d_core.runtime.memory import keep_freed_memory
+
+EXAMPLES = [
+    'generate "a red sports car" --out car.glb',
+    'generate "a blue armchair" --count 4 --faces 2000 --out chair.obj',
+    "generate --prompts prompts.txt --out shapes/shape.glb --turntable shapes/shape.gif",
+    'interpolate "a red sedan" "a blue van" --out blend.gif',
+    "serve --model data/model",
+    "caption ~/models --out captions.csv",
+    "inspect ~/models",
+    "init my-project --meshes ~/models",
+    "init paper-cars --preset paper --category car --meshes ~/ShapeNetCore.v1",
+    "import snapshot.pt --category car --out car-model",
+    "ablate",
+]
+DEFAULT = "default: %(default)s"
+
+
+class Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        self.exit(2, f"error: {message}\nSee `{self.prog} --help`.\n")
+
+
+def positive(text: str) -> int:
+    if not text.isdecimal() or not int(text):
+        raise argparse.ArgumentTypeError(f"must be a whole number of at least 1, not {text!r}")
+    return int(text)
+
+
+def port(text: str) -> int:
+    if positive(text) > 65535:
+        raise argparse.ArgumentTypeError(f"must be at most 65535, not {text}")
+    return int(text)
+
+
+def examples(command: str = "") -> dict:
+    lines = [f"  taps3d {line}" for line in EXAMPLES if line.startswith(command)]
+    return {"epilog": "\n".join(["examples:", *lines]), "formatter_class": argparse.RawDescriptionHelpFormatter}
+
+
+def add_model(command: Parser) -> None:
+    command.add_argument("--model", type=Path, default=Path("data/model"), metavar="DIR", help=DEFAULT)
+    command.add_argument("--force", action="store_true", help="go on even if a prompt names nothing that it learned")
+
+
+def add_shape(command: Parser) -> None:
+    add_model(command)
+    command.add_argument("--seed", type=int, default=0, metavar="N", help="another seed gives another shape")
+    command.add_argument("--texture-seed", type=int, metavar="N", help="other paint on that shape; default: the seed")
+    command.add_argument("--texture-size", type=int, default=1024, metavar="PIXELS", help=DEFAULT)
+    command.add_argument("--faces", type=positive, metavar="N", help="the most triangles that a mesh may have")
+    command.add_argument("--overwrite", action="store_true", help="replace existing files")
+
+
+def parser() -> Parser:
+    main = Parser("taps3d", description="Text to textured 3D meshes.", **examples())
+    parsers = main.add_subparsers(required=True, metavar="COMMAND")
+
+    def add(name: str, run: Callable[[argparse.Namespace], None], does: str) -> Parser:
+        command = parsers.add_parser(name, help=does, description=f"{does[0].upper()}{does[1:]}.", **examples(name))
+        command.set_defaults(run=run)
+        return command
+
+    command = add("generate", commands.generate, "turn a prompt into a mesh")
+    asked = command.add_mutually_exclusive_group(required=True)
+    asked.add_argument("prompt", nargs="?")
+    asked.add_argument(
+        "--prompts", type=Path, metavar="FILE", help="a prompt a line; its number and words name each mesh"
+    )
+    command.add_argument(
+        "--out", type=Path, required=True, metavar="FILE", help="a .glb, or an .obj with .mtl and .png"
+    )
+    command.add_argument("--count", type=positive, default=1, metavar="K", help="K shapes, with seeds in their names")
+    command.add_argument(
+        "--turntable", type=Path, metavar="FILE", help="also a .gif of it turning, or a .png of its sides"
+    )
+    add_shape(command)
+
+    command = add("interpolate", commands.interpolate, "blend from one prompt to another")
+    command.add_argument("start", metavar="A")
+    command.add_argument("end", metavar="B")
+    command.add_argument("--steps", type=positive, default=7, metavar="K", help=f"shapes, with both ends; {DEFAULT}")
+    kinds = f"a .png or .jpg strip, a .gif, or numbered .glb or .obj files; {DEFAULT}"
+    command.add_argument("--out", type=Path, default=Path("interpolation.png"), metavar="FILE", help=kinds)
+    add_shape(command)
+
+    command = add("serve", commands.serve, "try prompts in a local page")
+    add_model(command)
+    command.add_argument("--port", type=port, default=8080, help=f"or the next free one; {DEFAULT}")
+
+    sources = "a folder of meshes, ShapeNet, or a .sh3f library"
+    command = add("caption", commands.caption, "caption meshes, with no training")
+    command.add_argument("path", type=Path, help=f"a mesh, {sources}")
+    command.add_argument("--out", type=Path, required=True, metavar="FILE", help="a .parquet, .csv or .jsonl")
+    command.add_argument("--per-object", type=positive, default=20, metavar="K", help=f"captions; {DEFAULT}")
+    command.add_argument("--views", type=positive, default=6, metavar="K", help=f"that CLIP looks at; {DEFAULT}")
+    command.add_argument("--up", default="+y", choices=["+y", "+z"], help=f"the meshes' up axis; {DEFAULT}")
+    command.add_argument("--overwrite", action="store_true", help="replace an existing file")
+
+    command = add("inspect", commands.inspect, "show what the reader sees in a mesh file or folder")
+    command.add_argument("path", type=Path)
+    command.add_argument("--json", action="store_true", help="a JSON object a line")
+
+    command = add("init", commands.init, "make a DVC project, ready for `dvc repro`")
+    command.add_argument("folder", type=Path, metavar="DIR")
+    command.add_argument("--meshes", type=Path, metavar="PATH", help=f"GET3D's renders, {sources}; default: built-in")
+    command.add_argument("--preset", choices=list(PRESETS))
+    command.add_argument("--category", help="for the paper preset: car (the default), chair, motorbike or table")
+    command.add_argument("--checkpoint", type=Path, metavar="FILE", help="for the paper preset; default: downloaded")
+
+    command = add("import", commands.import_snapshot, "turn a snapshot of the TAPS3D authors' code into a model folder")
+    command.add_argument("checkpoint", metavar="SNAPSHOT")
+    command.add_argument("--category", required=True, help="car, chair, motorbike or table: the file does not say")
+    command.add_argument("--cube", type=float, help="GET3D's dmtet_scale, if it is not the published class's")
+    command.add_argument("--truncation", type=float, default=0.7, help=DEFAULT)
+    command.add_argument("--out", type=Path, required=True, metavar="DIR")
+
+    add("ablate", commands.ablate, "in a project, train and score the variants of Tables 5 and 6")
+    return main
+
+
+def main(argv: Sequence[str] | None = None) -> None:
+    arguments = parser().parse_args(argv)
+    keep_freed_memory()
+    try:
+        arguments.run(arguments)
+    except (ValueError, OSError) as error:
+        sys.exit(f"error: {error}")
+    except KeyboardInterrupt:
+        sys.exit(130)

@@ -1,0 +1,1 @@
+"""Pseudo captions (Sec. 3.3)."""

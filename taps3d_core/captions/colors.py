@@ -1,0 +1,56 @@
+"""What colour words mean, from the xkcd colour survey (Randall Munroe, CC0) as Matplotlib ships it."""
+
+import re
+from functools import cache
+
+import numpy as np
+from matplotlib.colors import XKCD_COLORS, to_rgb
+
+from taps3d_core.geometry.materials import srgb_to_linear
+
+HUES = ("red", "orange", "yellow", "green", "blue", "purple", "pink", "brown")
+NEUTRALS = ("black", "gray", "white")  # from dark to light
+BASIC = HUES + NEUTRALS
+COMMON = 160  # names
+LMS = np.array([[0.4122, 0.5363, 0.0514], [0.2119, 0.6807, 0.1074], [0.0883, 0.2817, 0.6300]])
+OKLAB = np.array([[0.2105, 0.7936, -0.0041], [1.9780, -2.4286, 0.4506], [0.0259, 0.7828, -0.8087]])
+
+
+@cache
+def survey() -> dict[str, np.ndarray]:
+    """sRGB in 0..1 by name, the most used name first."""
+    colors = {key[5:].replace("grey", "gray"): np.array(to_rgb(value)) for key, value in reversed(XKCD_COLORS.items())}
+    colors["black"] = np.full(3, 0.1)  # a black object still reflects some light
+    return {name: color for name, color in colors.items() if not re.search("puke|vomit|poo|shit|barf|piss|snot", name)}
+
+
+@cache
+def named_colors() -> dict[str, np.ndarray]:
+    """The basic terms, then the common names."""
+    return {name: survey()[name] for name in [*BASIC, *list(survey())[:COMMON], "silver"]}
+
+
+def oklab(colors: np.ndarray) -> np.ndarray:
+    """sRGB [..., 3] in Ottosson's perceptual colour space."""
+    return np.cbrt(srgb_to_linear(colors) @ LMS.T) @ OKLAB.T
+
+
+@cache
+def _shades() -> tuple[np.ndarray, np.ndarray]:
+    """The survey's names that end in a basic term, such as "light brown": that term [N], and the colour [N, 3]."""
+    names = [name for name in survey() if (name.split()[-1] in BASIC and name.split()[0] not in HUES) or name in BASIC]
+    return np.array([name.split()[-1] for name in names]), oklab(np.stack([survey()[name] for name in names]))
+
+
+def color_words(color: np.ndarray, words: list[str]) -> list[str]:
+    """What people would call a colour [3], out of `words`: its basic term, then an exact name if one is close."""
+    lab, (terms, shades) = oklab(color), _shades()
+    # Between black, gray and white only lightness counts. The survey has dozens of grays and few of the others.
+    shade = terms[np.linalg.norm((shades - lab) * [0.7, 1, 1], axis=1).argmin()]
+    neutral = NEUTRALS[np.searchsorted([0.36, 0.84], lab[0])]
+    basic = neutral if np.hypot(*lab[1:]) < 0.025 else shade
+    exact = [word for word in words if word not in BASIC]
+    distances = np.linalg.norm(oklab(np.reshape([survey()[word] for word in exact], (-1, 3))) - lab, axis=1)
+    return [word for word in [basic] if word in words] + [
+        exact[n] for n in np.argsort(distances)[:1] if distances[n] < 0.04
+    ]

@@ -1,0 +1,61 @@
+"""Each object's look, as one CLIP embedding."""
+
+from functools import lru_cache, partial
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import torch
+from PIL import Image
+from pydantic import Field, PositiveInt
+from torch.nn import functional as F
+
+from taps3d_core.clip.files import ClipConfig
+from taps3d_core.clip.model import Clip
+from taps3d_core.render.backgrounds import composite, premultiplied
+from taps3d_core.render.camera import from_front
+from taps3d_core.render.views import stored_views
+from taps3d_core.runtime.config import Config
+from taps3d_core.runtime.device import default_device, threads_each
+from taps3d_core.runtime.files import Arrays, Memo
+from taps3d_core.runtime.parallel import map_shards
+
+
+class EmbedConfig(Config):
+    views: PositiveInt
+    arc: float = Field(gt=0, le=360)
+
+
+def close_up(view: np.ndarray, size: int) -> np.ndarray:
+    """The square around the object in an RGBA view, at `size` pixels. CLIP sees little in a small object."""
+    image = Image.fromarray(view)
+    left, top, right, bottom = image.getbbox() or (0, 0, *image.size)
+    x, y, half = (left + right) // 2, (top + bottom) // 2, int(0.54 * max(right - left, bottom - top)) + 1
+    return np.asarray(image.crop((x - half, y - half, x + half, y + half)).resize((size, size)))
+
+
+def embed_views(clip: Clip, views: np.ndarray) -> torch.Tensor:
+    """Embeddings [N, D] of close-ups of RGBA views [N, H, W, 4]."""
+    return clip.images(composite(premultiplied(np.stack([close_up(view, clip.size) for view in views]))))
+
+
+@lru_cache(maxsize=1)
+def shared_clip(config: ClipConfig) -> Clip:
+    """One model for all the jobs of a process."""
+    return Clip(config, default_device())
+
+
+def embed_record(_: str, record: Arrays, clip: ClipConfig, config: EmbedConfig) -> Arrays:
+    """An object's `embedding`: the normalised mean over its first views within the arc, or else the nearest to it."""
+    outside = np.maximum(from_front(record["cameras"][:, 0]) - config.arc / 2, 0)
+    chosen = np.argsort(outside, kind="stable")[: config.views].tolist()
+    embeddings = embed_views(shared_clip(clip), stored_views(record, chosen))
+    return {"embedding": F.normalize(embeddings.mean(0), dim=0).cpu().numpy()}
+
+
+def embed_objects(clip: ClipConfig, views: Path, config: EmbedConfig, memo: Memo) -> pd.DataFrame:
+    """`object_id` and `embedding`."""
+    shared_clip(clip)  # before the threads race to make it
+    with threads_each():
+        found = map_shards(partial(embed_record, clip=clip, config=config), views, None, memo, "embed", threads=True)
+    return pd.DataFrame({"object_id": list(found), "embedding": [arrays["embedding"] for arrays in found.values()]})

@@ -1,0 +1,1 @@
+"""Training the text mappers on a frozen backbone."""

@@ -1,0 +1,109 @@
+"""Fitting mappers to known codes, which needs no rendering and no CLIP gradient."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+import torch
+from torch import Tensor
+from torch.nn import functional as F
+
+from taps3d_core.models.box import stretched
+from taps3d_core.models.flow import FlowMapper
+from taps3d_core.models.layers import Dense
+from taps3d_core.models.mappers import Mappers, Noise
+from taps3d_core.optim.trainer import Trainer
+from taps3d_core.runtime.device import autocast
+from taps3d_core.runtime.files import NO_MEMO, Memo
+
+BATCH, NEIGHBOURS = 256, 6
+CODES = 4  # geometry codes a text, which cost less than as many texts
+NO_TEXT = 0.1  # share of steps without the text, which guidance needs
+
+
+class CodeCloud:
+    """Where sound geometry codes lie: at the training shapes' [N, D], varied as neighbours vary, at any stretch."""
+
+    def __init__(self, shapes: pd.DataFrame, blend: float, device: torch.device) -> None:
+        self.codes, self.blend = torch.tensor(np.stack(shapes.code), device=device), blend
+        self.stretch = float(shapes.stretch.max())
+        category = torch.tensor(pd.factorize(shapes.category)[0], device=device)
+        distances = torch.cdist(self.codes, self.codes).masked_fill(category[:, None] != category, torch.inf)
+        nearest, rows = distances.topk(min(NEIGHBOURS + 1, len(shapes)), largest=False)
+        # A shape unlike any other is its own neighbour.
+        close = nearest < 1.5 * nearest[:, -1].median()
+        self.neighbours = torch.where(close, rows, rows[:, :1])
+
+    def draw(self, shapes: Tensor) -> Tensor:
+        """A code [B, D] near each of these shapes [B]."""
+        a, b = (self.neighbours[shapes, torch.randint_like(shapes, self.neighbours.shape[1])] for _ in range(2))
+        # Moving along the difference of two neighbours keeps the spread that moving towards one would shrink.
+        codes = self.codes[shapes] + self.blend * (self.codes[a] - self.codes[b])
+        return stretched(codes, self.stretch) if self.stretch else codes
+
+
+@dataclass(frozen=True)
+class Examples:
+    shapes: Tensor  # [N], into the cloud
+    textures: Tensor  # codes [N, D]
+    texts: Tensor  # [N, T]; T is 0 for a prior
+    colorless: Tensor  # [N, T], the same texts without their colours
+
+
+def flow_loss(flow: FlowMapper, codes: Tensor, condition: Tensor, context: Tensor) -> Tensor:
+    """Rectified flow: from a point on the straight line between noise and a code, guess the code."""
+    end = flow.code_scale(codes)
+    start, time = torch.randn_like(end), torch.rand_like(end[:, :1]) ** 0.8
+    condition = condition * (torch.rand_like(time) > NO_TEXT)
+    guess = flow.guess(start.lerp(end, time), time, condition, context)
+    return ((guess - end) / (1 - time).clamp(min=0.25)).square().mean()
+
+
+def fit_flows(
+    mappers: Mappers, cloud: CodeCloud, examples: Examples, steps: int, color_penalty: float = 0, memo: Memo = NO_MEMO
+) -> list[float]:
+    """Fit both flows, and return the losses."""
+    geometry, texture = mappers.geometry, mappers.texture
+    assert isinstance(geometry, FlowMapper) and isinstance(texture, FlowMapper)
+    for flow, codes in ((geometry, cloud.draw(examples.shapes)), (texture, examples.textures)):
+        flow.code_scale.fit(codes)
+        if mappers.text_dim:
+            flow.text_scale.fit(examples.texts)
+    hidden = [
+        weight
+        for weight in mappers.parameters()
+        if weight.ndim == 2 and len(weight.T) >= len(weight) == geometry.config.width
+    ]
+    label, batch, copies = ("warm start", 2 * BATCH, CODES) if mappers.text_dim else ("prior", BATCH, 1)
+    trainer, device = Trainer(mappers, hidden, (0.01, 0.008), steps, label, 3), examples.texts.device
+    for _ in trainer.run(memo):
+        rows = torch.randint(len(examples.texts), [batch], device=device)
+        shape, text = cloud.draw(examples.shapes[rows].repeat(copies)), examples.texts[rows]
+        with autocast(device):
+            # Colour words should not reach the shape, so that a seed keeps its shape when they change. So the flow
+            # learns from the colourless text, and the whole text learns only to stand for that.
+            condition, plain = geometry.condition(text), geometry.condition(examples.colorless[rows])
+            loss = flow_loss(geometry, shape, (plain if color_penalty else condition).repeat(copies, 1), shape)
+            loss = loss + color_penalty * F.mse_loss(condition.float(), plain.float())
+            loss = loss + flow_loss(texture, examples.textures[rows], texture.condition(text), shape[:batch])
+        trainer.step(loss)
+    return trainer.losses
+
+
+def distil(student: Mappers, teacher: Mappers, texts: Tensor, steps: int, memo: Memo = NO_MEMO) -> list[float]:
+    """Teach the paper's one-pass mappers to give what flows give for the same noise, and return the losses."""
+    layers = [layer for layer in student.modules() if isinstance(layer, Dense)]
+    rate = 0.05 / layers[0].multiplier
+    trainer = Trainer(student, [layer.weight for layer in layers], (rate, rate / 20), steps, "distil")
+    for _ in trainer.run(memo):
+        text = texts[torch.randint(len(texts), [BATCH], device=texts.device)]
+        noise = Noise(*torch.randn(2, BATCH, student.geometry.noise_dim, device=texts.device))
+        with autocast(texts.device):
+            with torch.no_grad():
+                # The texture flow sees a shape, and its student cannot. So that shape comes from the texture noise too:
+                # were it the geometry noise's, the student could only learn the average colour.
+                own, unrelated = (teacher.geometry(z.flip(1)[:, : teacher.geometry.noise_dim], text, z) for z in noise)
+                target = own, teacher.texture(noise.texture[:, : teacher.texture.noise_dim], text, unrelated)
+            codes = student(noise, text)
+        trainer.step(F.l1_loss(codes[0].float(), target[0]) + F.l1_loss(codes[1].float(), target[1]))
+    return trainer.losses

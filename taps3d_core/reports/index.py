@@ -1,0 +1,73 @@
+"""A run on one page."""
+
+import io
+from typing import Any
+
+import pandas as pd
+from matplotlib.figure import Figure
+from PIL import Image
+
+from taps3d_core.reports.pages import page, picture, split_counts, table, tag
+from taps3d_core.reports.sheets import notes, score_rows
+
+WORDS = 20
+
+
+def report_page(
+    objects: pd.DataFrame,
+    captions: pd.DataFrame,
+    curves: dict[str, pd.DataFrame],
+    metrics: dict[str, Any],
+    samples: Image.Image,
+    captioned: Image.Image,
+) -> bytes:
+    header, *rows = score_rows(metrics)
+    scores = pd.DataFrame(rows, columns=header)
+    return page(
+        "taps3d report",
+        tag("h2", "Samples"),
+        tag("p", "A row a prompt, and a column a seed from 0, with no picking."),
+        picture(samples, "Generated shapes"),
+        tag("h2", "Scorecard"),
+        tag("p", "Sample counts are in brackets. These figures are not comparable across collections or networks."),
+        table(scores[scores.Category == "all"].drop(columns="Category")),
+        "<ul>" + "".join(tag("li", note) for note in notes(metrics)) + "</ul>",
+        f"<details>{tag('summary', 'By category, with FID')}{table(scores[scores.Category != 'all'])}</details>",
+        tag("h2", f"The collection: {len(objects)} objects"),
+        split_counts(objects),
+        tag("h2", "Views and their best captions"),
+        picture(captioned, "Objects above their captions"),
+        tag("h2", "Words"),
+        picture(word_chart(captions), "The commonest nouns and adjectives"),
+        tag("h2", "Training"),
+        picture(curve_chart(curves), "Training curves"),
+    )
+
+
+def word_chart(captions: pd.DataFrame) -> Image.Image:
+    figure, best = Figure((12, 5), layout="constrained"), captions[captions["rank"] == 1]
+    for axes, (title, words) in zip(
+        figure.subplots(1, 2), {"Nouns": best.noun, "Adjectives": best.adjectives.explode()}.items(), strict=True
+    ):
+        counts = words.value_counts()[:WORDS][::-1]
+        axes.barh(range(len(counts)), counts)
+        axes.set_yticks(range(len(counts)), counts.index, parse_math=False)
+        axes.set(title=title, xlabel="objects whose best caption has it")
+    return _drawn(figure)
+
+
+def curve_chart(curves: dict[str, pd.DataFrame]) -> Image.Image:
+    figure = Figure((12, 3.4), layout="constrained")
+    for axes, (title, curve) in zip(figure.subplots(1, len(curves)), curves.items(), strict=True):
+        axes.set(title=title + " (not run)" * curve.empty, xlabel="step")
+        if len(curve):
+            losses = curve.drop(columns=["step", "skipped", "empty", "anchor"], errors="ignore")
+            axes.plot(curve.step, losses, label=list(losses))
+            axes.set_yscale("log")
+            axes.legend()
+    return _drawn(figure)
+
+
+def _drawn(figure: Figure) -> Image.Image:
+    figure.savefig(file := io.BytesIO(), format="png", dpi=120)
+    return Image.open(file)

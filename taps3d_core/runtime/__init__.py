@@ -1,0 +1,1 @@
+"""What every stage runs on: configs, the device, seeds, storage and workers."""

@@ -1,0 +1,85 @@
+"""Files that are whole or absent, and a stage's memory of finished work."""
+
+import json
+import re
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from uuid import uuid4
+
+import numpy as np
+import safetensors.numpy
+
+from taps3d_core.runtime.seeds import stable_hash
+
+Arrays = dict[str, np.ndarray]
+
+
+@contextmanager
+def replacing(path: Path, shared: bool = False) -> Iterator[Path]:
+    """Yields a hidden path to write, which takes the name `path` only if the writing succeeds.
+
+    Args:
+        shared: whether other processes may be writing the same file. If not, a killed writer's remains are reused.
+    """
+    path.parent.mkdir(parents=True, exist_ok=True)
+    partial = path.with_name(f".{path.name}{uuid4().hex if shared else ''}.partial")
+    try:
+        yield partial
+        partial.replace(path)
+    finally:
+        partial.unlink(missing_ok=True)
+
+
+def write_whole(path: Path, content: bytes, shared: bool = False) -> None:
+    with replacing(path, shared) as partial:
+        partial.write_bytes(content)
+
+
+def write_json(path: Path, values: object) -> None:
+    write_whole(path, json.dumps(values, indent=2, allow_nan=False).encode() + b"\n")
+
+
+def check_free(paths: Iterable[Path], overwrite: bool = False) -> None:
+    for path in paths:
+        if path.exists() and not overwrite:
+            raise FileExistsError(f"{path} exists: choose another name, or ask to overwrite it")
+
+
+def slug(text: str) -> str:
+    """The words of a text, as part of a file's name."""
+    return "-".join(re.findall(r"\w+", text.lower()))[:48].strip("-") or "shape"
+
+
+def pack(arrays: Arrays) -> bytes:
+    return safetensors.numpy.save({name: np.ascontiguousarray(array) for name, array in arrays.items()})
+
+
+@dataclass(frozen=True)
+class Memo:
+    """Results kept in a folder, so that an interrupted run can go on. Without a folder, nothing is kept.
+
+    The folder must belong to one version of the code, the params, and whatever data the keys do not name.
+    """
+
+    folder: Path | None = None
+    writes: bool = True  # of several processes that do the same work, only one does
+
+    def path(self, key: object) -> Path | None:
+        return self.folder and self.folder / f"{stable_hash(key):016x}"
+
+    def __call__(self, key: object, compute: Callable[[], Arrays]) -> Arrays:
+        if (path := self.path(key)) and path.exists():
+            return safetensors.numpy.load(path.read_bytes())
+        arrays = compute()
+        if path and self.writes:
+            write_whole(path, pack(arrays))
+        return arrays
+
+    def keep_only(self, keys: Iterable[object]) -> None:
+        for path in set(self.folder.glob("*") if self.folder else []) - {self.path(key) for key in keys}:
+            path.unlink()
+
+
+NO_MEMO = Memo()

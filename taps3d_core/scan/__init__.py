@@ -1,0 +1,1 @@
+"""What is measured of each mesh for the backbone to learn."""

@@ -1,1 +1,0 @@
-"""CLIP and pseudo captions (Sec. 3.3)."""

@@ -1,1 +1,0 @@
-"""Fitting the backbone and the text mappers."""
