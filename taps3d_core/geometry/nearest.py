@@ -61,18 +61,24 @@ def _share(along: float, length: float) -> float:
 
 
 @njit(cache=True, nogil=True)
+def _at(p: Vector, u: Vector, v: Vector, a: float, b: float) -> Vector:
+    gap = (p[0] - a * u[0] - b * v[0], p[1] - a * u[1] - b * v[1], p[2] - a * u[2] - b * v[2])
+    return _dot(gap, gap), a, b
+
+
+@njit(cache=True, nogil=True)
 def _to_triangle(p: Vector, u: Vector, v: Vector) -> Vector:
     """The squared distance from p to the triangle 0, u, v, and the nearest point's weights of u and v."""
     uu, uv, vv, pu, pv = _dot(u, u), _dot(u, v), _dot(v, v), _dot(p, u), _dot(p, v)
     area, s, t = uu * vv - uv * uv, vv * pu - uv * pv, uu * pv - uv * pu
     across = _share(pv - pu + uu - uv, uu + vv - 2 * uv)
-    inner = (s / area, t / area) if s > 0 and t > 0 and s + t < area else (0.0, 0.0)
-    best = (np.inf, 0.0, 0.0)
-    for a, b in (inner, (_share(pu, uu), 0.0), (0.0, _share(pv, vv)), (1 - across, across)):
-        gap = (p[0] - a * u[0] - b * v[0], p[1] - a * u[1] - b * v[1], p[2] - a * u[2] - b * v[2])
-        if (square := _dot(gap, gap)) < best[0]:
-            best = (square, a, b)
-    return best
+    if s > 0 and t > 0 and s + t < area:
+        return _at(p, u, v, s / area, t / area)
+    first, second = _at(p, u, v, _share(pu, uu), 0.0), _at(p, u, v, 0.0, _share(pv, vv))
+    third = _at(p, u, v, 1 - across, across)
+    if first[0] <= min(second[0], third[0]):
+        return first
+    return second if second[0] <= third[0] else third
 
 
 @njit(cache=True, nogil=True)
