@@ -14,6 +14,7 @@ from ruamel.yaml import YAML
 PACKAGE = Path(__file__).parents[1]
 # A wheel carries the pipeline inside the package. In a checkout, it lies beside it.
 TEMPLATE = PACKAGE / "template" if (PACKAGE / "template").is_dir() else PACKAGE.parent
+DEFAULTS = PACKAGE / "app/defaults.yaml"  # a checkout's params.yaml starts as this, and is then the user's
 PRESETS = {path.stem: path for path in sorted((PACKAGE / "app/presets").glob("*.yaml"))}
 # The defaults suit the built-in collection, whose shapes are many, alike enough to blend, and evenly spread over nouns.
 OWN_MESHES = {
@@ -44,7 +45,7 @@ def editor() -> YAML:
 
 
 def default_params() -> dict:
-    return editor().load(TEMPLATE / "params.yaml")
+    return editor().load(DEFAULTS)
 
 
 def plain(params: dict) -> dict:

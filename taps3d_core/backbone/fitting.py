@@ -174,7 +174,7 @@ def make_backbone(
 ) -> Backbone:
     """A published generator, or one fitted to the train split with unconditional mappers that sample its codes."""
     if config.published.category:
-        shapes = pd.DataFrame(columns=["object_id", "category", "code", "stretch"])
+        shapes = pd.DataFrame(columns=["object_id", "category", "code", "texture", "stretch"])
         return Backbone(load_published(config.published), shapes, pd.DataFrame(columns=["step", "shape", "color"]))
     torch.manual_seed(config.seed)
     shapes = objects.loc[objects.split == "train", ["object_id", "category"]]
@@ -184,8 +184,9 @@ def make_backbone(
         ModelCard(generator=config.generator, flow=config.prior, text_dim=0, clip=None, categories=categories)
     ).to(device)
     codes, curve = fit_generator(model.generator, targets, config, device, memo)
-    shapes = shapes.assign(code=list(codes.cpu().numpy()), stretch=config.stretch)
-    palettes = torch.tensor(texture_code(np.stack([target["palette"] for target in targets])), device=device)
+    textures = texture_code(np.stack([target["palette"] for target in targets]))
+    shapes = shapes.assign(code=list(codes.cpu().numpy()), texture=list(textures), stretch=config.stretch)
+    palettes = torch.tensor(textures, device=device)
     examples = Examples(torch.arange(len(codes), device=device), palettes, codes[:, :0], codes[:, :0])
     fit_flows(model.mappers, CodeCloud(shapes, 0, device), examples, config.prior_steps, memo=memo)
     return Backbone(model, shapes, curve)

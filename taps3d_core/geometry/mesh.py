@@ -1,13 +1,15 @@
 """The one mesh form that every reader produces and every renderer takes."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, fields, replace
 
 import numpy as np
 from numba import njit
+from numpy.typing import ArrayLike
 
 LONGEST_SIDE = 0.9  # GET3D's size for cars
 BOUNDING_RADIUS = 0.5  # the largest sphere that its cameras see whole
+MATTE = (0.7, 0.0)  # the finish of a surface whose file gives none
 
 
 @dataclass(frozen=True)
@@ -20,6 +22,7 @@ class Mesh:
     tint: np.ndarray  # [F, 3, 3] uint8, sRGB at each corner
     material: np.ndarray  # [F] int32, into `textures`
     textures: tuple[np.ndarray, ...]  # each [H, W, 3] uint8, sRGB
+    finish: np.ndarray  # [F, 2] float32, glTF's roughness and metalness
 
     @staticmethod
     def painted(
@@ -28,6 +31,7 @@ class Mesh:
         texture: np.ndarray,
         uv: np.ndarray | None = None,
         tint: np.ndarray | None = None,
+        finish: ArrayLike = MATTE,
     ) -> "Mesh":
         """A mesh of one material. `texture` is an image [H, W, 3] or a colour [3]."""
         count = len(faces)
@@ -38,6 +42,7 @@ class Mesh:
             np.full((count, 3, 3), 255, np.uint8) if tint is None else np.ascontiguousarray(tint, np.uint8),
             np.zeros(count, np.int32),
             (np.array(texture, np.uint8, ndmin=3),),
+            np.broadcast_to(finish, (count, 2)).astype(np.float32),
         )
 
     @staticmethod
@@ -58,12 +63,13 @@ class Mesh:
             np.concatenate([part.tint for part in parts]),
             np.concatenate(materials),
             tuple(textures.values()),
+            np.concatenate([part.finish for part in parts]),
         )
 
     @staticmethod
     def from_arrays(arrays: dict[str, np.ndarray]) -> "Mesh":
         textures = tuple(arrays[f"texture{index}"] for index in range(sum(name[:7] == "texture" for name in arrays)))
-        return Mesh(arrays["vertices"], arrays["faces"], arrays["uv"], arrays["tint"], arrays["material"], textures)
+        return Mesh(textures=textures, **{key.name: arrays[key.name] for key in fields(Mesh) if key.name != "textures"})
 
     def to_arrays(self) -> dict[str, np.ndarray]:
         arrays = {name: value for name, value in vars(self).items() if name != "textures"}

@@ -75,6 +75,12 @@ def shape_key(mesh: Mesh) -> str:
     return hashlib.sha256(np.unique(corners).tobytes()).hexdigest()
 
 
+def placement(normalised: Mesh, loaded: Mesh, turn: np.ndarray) -> np.ndarray:
+    """The affine map [3, 4] that takes a normalised mesh back to its source's own units, axes and pivot."""
+    scale = np.ptp(loaded.bounds, axis=0).max() / np.ptp(normalised.bounds, axis=0).max()
+    return turn.T @ np.column_stack([scale * np.eye(3), loaded.bounds.mean(0)])
+
+
 def _prepare_shard(entries: list[Entry], config: PrepareConfig, out: Path, memo: Memo) -> list[dict]:
     reports = []
 
@@ -97,7 +103,7 @@ def _read(entry: Entry, config: PrepareConfig) -> Arrays:
             mesh = loaded.mesh.normalized(config.longest_side)
             if not is_visible(mesh, 48):
                 raise MeshError("the mesh is too thin, or its parts too far apart, to be seen from any side")
-            arrays, shape = mesh.to_arrays(), shape_key(mesh)
+            arrays, shape = mesh.to_arrays() | {"placement": placement(mesh, loaded.mesh, loaded.turn)}, shape_key(mesh)
         if config.renders:
             check_pictures(Path(config.renders), entry.object_id)
         report: dict = {"shape": shape, "truth": loaded.truth, "warnings": loaded.warnings}

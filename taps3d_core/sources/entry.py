@@ -8,11 +8,20 @@ import numpy as np
 from taps3d_core.geometry.mesh import Mesh
 
 
+def pose(up: str, front: str) -> np.ndarray:
+    """The rotation [3, 3] that turns axes such as "+z" and "-y" into +Y and +X."""
+    y, x = (np.eye(3)["xyz".index(axis[1])] * (-1 if axis[0] == "-" else 1) for axis in (up, front))
+    if x @ y:
+        raise ValueError(f"up ({up}) and front ({front}) must be different axes")
+    return np.stack([x, y, np.cross(x, y)])
+
+
 @dataclass(frozen=True)
 class Loaded:
-    mesh: Mesh | None  # +Y up, facing +X, at any size and place; None if there are only pictures
+    mesh: Mesh | None  # +Y up, facing +X, in the source's own units and about its own pivot; None for pictures alone
     warnings: list[str] = field(default_factory=list)
     truth: dict[str, str] = field(default_factory=dict)  # for evaluation only
+    turn: np.ndarray = field(default_factory=lambda: pose("+y", "+z"))  # [3, 3], from the source's axes to ours
 
 
 @dataclass(frozen=True)
@@ -24,11 +33,3 @@ class Entry:
     license: str | None = None
     author: str | None = None
     split: str | None = None  # where the user has given it
-
-
-def pose(up: str, front: str) -> np.ndarray:
-    """The rotation [3, 3] that turns axes such as "+z" and "-y" into +Y and +X."""
-    y, x = (np.eye(3)["xyz".index(axis[1])] * (-1 if axis[0] == "-" else 1) for axis in (up, front))
-    if x @ y:
-        raise ValueError(f"up ({up}) and front ({front}) must be different axes")
-    return np.stack([x, y, np.cross(x, y)])

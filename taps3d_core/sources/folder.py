@@ -31,4 +31,4 @@ def folder_entries(root: Path, rotation: np.ndarray, max_texture: int, only: Pat
 
 def _load(path: Path, files: Neighbours, rotation: np.ndarray, max_texture: int) -> Loaded:
     mesh, warnings = read_mesh(path, files, max_texture)
-    return Loaded(mesh.transformed(rotation), warnings)
+    return Loaded(mesh.transformed(rotation), warnings, turn=rotation)

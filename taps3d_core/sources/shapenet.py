@@ -86,4 +86,5 @@ def _load_zipped(archive: Path, prefix: str, layout: str, max_texture: int) -> L
 
 def _load(path: Path, root: Path, layout: str, max_texture: int) -> Loaded:
     mesh, warnings = read_mesh(path, Neighbours(root), max_texture)
-    return Loaded(mesh.transformed(pose("+y", FRONTS[layout])), warnings)
+    turn = pose("+y", FRONTS[layout])
+    return Loaded(mesh.transformed(turn), warnings, turn=turn)

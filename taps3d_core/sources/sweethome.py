@@ -1,6 +1,7 @@
 """Sweet Home 3D furniture libraries (.sh3f): a zip of OBJ models with a catalogue."""
 
 import re
+from dataclasses import replace
 from functools import partial
 from pathlib import Path, PurePosixPath
 
@@ -54,4 +55,6 @@ def _load(library: Path, item: dict[str, str], max_texture: int) -> Loaded:
     stretch = np.diag(size / np.where(extent > 0, extent, 1))
     if (misfit := np.abs(extent / extent.max() - size / size.max()).max()) > 0.05:
         warnings.append(f"stretched to the catalogue's proportions: a side was off by {misfit:.0%} of the longest")
-    return Loaded(mesh.transformed(pose("+y", "+z") @ stretch), warnings, {"name": item["name"]})
+    mesh = mesh.transformed(pose("+y", "+z") @ stretch)
+    (_, floor, _), (x, _, z) = mesh.bounds[0], mesh.bounds.mean(0)  # and it stands each on the floor, centred
+    return Loaded(replace(mesh, vertices=mesh.vertices - [x, floor, z]), warnings, {"name": item["name"]})

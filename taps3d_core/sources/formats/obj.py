@@ -11,7 +11,7 @@ import tinyobjloader
 from PIL import Image
 
 from taps3d_core.geometry.materials import PLAIN, to_bytes
-from taps3d_core.geometry.mesh import Mesh
+from taps3d_core.geometry.mesh import MATTE, Mesh
 from taps3d_core.sources.formats.limits import check_limit
 from taps3d_core.sources.formats.neighbours import Neighbours
 from taps3d_core.sources.formats.textures import texture_pixels, with_opacity
@@ -61,6 +61,7 @@ def read_obj(path: Path, files: Neighbours, max_texture: int, warnings: list[str
         tint[faces],
         (2 * (material_ids + 1) + has_uv).astype(np.int32),
         tuple(textures),
+        np.full((len(faces), 2), MATTE, np.float32),
     )
 
 

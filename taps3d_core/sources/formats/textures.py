@@ -51,8 +51,9 @@ def cut_out(mesh: Mesh) -> Mesh:
     mesh = replace(mesh, textures=tuple(texture[..., :3].copy() for texture in mesh.textures))
     if not any(mask.any() for mask in clear):
         return mesh
-    # Positions, UVs and tints [F, 3, 8], which are all divided alike.
-    corners, material = np.concatenate([mesh.vertices[mesh.faces], mesh.uv, mesh.tint], 2), mesh.material
+    # Positions, UVs, tints and finishes [F, 3, 10], which are all divided alike.
+    corners = np.concatenate([mesh.vertices[mesh.faces], mesh.uv, mesh.tint, mesh.finish[:, None].repeat(3, 1)], 2)
+    material = mesh.material
     budget, kept = SPLIT_BUDGET, []
     while len(corners):
         hole, mixed = np.zeros((2, len(corners)), bool)
@@ -62,15 +63,16 @@ def cut_out(mesh: Mesh) -> Mesh:
             )
         mixed &= (budget := budget - 3 * mixed.sum()) >= 0
         kept.append((corners[~hole & ~mixed], material[~hole & ~mixed]))
-        corners, material = (QUARTERS @ corners[mixed, None]).reshape(-1, 3, 8), material[mixed].repeat(4)
+        corners, material = (QUARTERS @ corners[mixed, None]).reshape(-1, 3, 10), material[mixed].repeat(4)
     corners, material = map(np.concatenate, zip(*kept, strict=True))
     return Mesh(
         corners[..., :3].reshape(-1, 3),
         np.arange(3 * len(corners), dtype=np.int32).reshape(-1, 3),
         corners[..., 3:5].astype(np.float32),
-        corners[..., 5:].round().astype(np.uint8),
+        corners[..., 5:8].round().astype(np.uint8),
         material,
         mesh.textures,
+        corners[:, 0, 8:].astype(np.float32),
     )
 
 

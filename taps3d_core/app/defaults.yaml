@@ -1,0 +1,150 @@
+# Change a value and run `dvc repro`: only the stages that it affects run again.
+# The device and the number of workers are not params: see TAPS3D_DEVICE and TAPS3D_WORKERS in docs/pipeline.md.
+# Times are for two cores. Each `seed` gives another draw of its own stage.
+# `pipeline/none` stands for no file, since DVC can depend only on a path that exists.
+
+clip: # an open_clip model: it captions, reads prompts and gives the training loss
+  model: ViT-B-32-quickgelu
+  pretrained: openai
+
+prepare:
+  source: taps3d_core/sources/builtin # or a folder of meshes, ShapeNet, GET3D's renders, or .sh3f libraries
+  per_category: 200 # built-in objects in each of its four categories; the data stages' time grows with it
+  categories: {} # category -> synset id in quotes (ShapeNet) or regular expression on names (.sh3f); empty takes all
+  splits: pipeline/none # a folder with train.txt, val.txt and test.txt, in place of the 7:1:2 hash
+  renders: pipeline/none # a folder that GET3D's scripts rendered, whose views then replace our own
+  up: +y # axes of the meshes in a folder
+  front: +z
+  longest_side: null # of every object; null takes the most that fits, up to 0.9
+  max_texture: 512 # larger textures are scaled down to this many pixels
+  seed: 0
+
+render:
+  engine: builtin # or blender: Cycles with GET3D's lights, hundreds of times slower
+  views: 24 # an object; training draws its real pictures from them. Time and disk are proportional
+  size: 224 # pixels a side; time and disk grow with its square
+  seed: 0
+
+scan:
+  samples: 32768 # distance samples an object; time and disk are proportional, and `backbone` holds them all in memory
+  min_thickness: 0.025 # thinner parts are grown to this, where objects are about 0.9 long; keep it over a plane texel
+  accents: true # paints besides the body's and the support's stay as they are (windows, lamps); false gives them the body's
+  seed: 0
+
+embed:
+  views: 4 # views an object that CLIP looks at; this stage's time is proportional
+  arc: 360 # degrees around the front that they come from; from behind, an armchair looks like a stool
+
+vocab:
+  curated: true # only adjectives about looks; false takes every token tagged as one, as the paper does
+  adjectives: 24 # found among CLIP's tokens, besides the colours and the example words; more brings odder ones
+  add: [] # adjectives of your own
+  ban: [] # words never to use
+  nouns: # by category; for a category that is not listed, ShapeNet's taxonomy's, or else found among CLIP's tokens
+    car: [sedan, suv, pickup truck, sports car, van, hatchback]
+    chair: [dining chair, armchair, stool, office chair]
+    table: [dining table, round table, pedestal table, desk, coffee table]
+    motorbike: [sport bike, cruiser motorcycle, scooter, dirt bike]
+
+retrieve:
+  top_nouns: 3 # the paper's K1
+  top_adjectives: 6 # the paper's K2
+  centering: 1.0 # share of the category's mean score taken off each adjective; the paper has 0
+  neighbors: 0.06 # share of the category, the most alike in shape, that helps choose an object's nouns; the paper has 0
+  balance: 1.0 # how far to even out the use of a category's nouns: 1 if they are equally common; the paper has 0
+  check_colors: true # colour words must fit the mesh, and adjectives be of varied kinds; the paper has false
+  phrases: true # score each word inside a phrase; the paper has false
+
+caption:
+  per_object: 20 # captions kept; more cost only disk, and the worse ones are seldom drawn
+  centering: 0.8 # as in retrieve, for whole captions
+  noun_weight: 8.0 # weight of the noun's own score in a caption's; the paper has 0
+  color_bonus: 0.015 # added to the score of a caption that names the main colour, and again for "wooden"; the paper has 0
+  parts: # what to call a category's body and support; any other category has a body and a base
+    car: [body, wheels]
+    chair: [seat, legs]
+    table: [top, legs]
+    motorbike: [body, wheels]
+
+backbone:
+  published: # import one of GET3D's generators, in place of training by the values below
+    category: null # car, chair, motorbike or table
+    checkpoint: pipeline/none # its .pt file; with none, it is downloaded (CC BY-NC-SA 4.0)
+    cube: null # GET3D's dmtet_scale; null takes the published class's
+    truncation: 1.0 # lower gives safer and less varied shapes; the authors' code has 0.7
+  generator:
+    geometry_dim: 48 # size of a shape's code; costs little
+    texture_dim: 8 # fixed: two colours with their contrast
+    widths: [128, 128, 96, 64, 32] # channels at 4, 8, 16... pixels; one more entry doubles the planes' resolution
+    plane_channels: 16 # features a plane; more of these or of the next slow training and meshing alike
+    head_width: 64 # hidden units that turn those features into distance and colour
+    cube: 0.96 # the longest side of a shape's box; objects must fit in it
+    lattice: 96 # meshing resolution; triangles grow with its square
+    deform: false # fixed: only adversarially trained generators move their lattice
+    positions: true # learned images in each block, which GET3D lacks; they sharpen thin parts
+    boxed: true # fixed: the planes span each shape's own box, whose sides are the last three entries of its code
+  steps: 2400 # the largest cost of a run, at about 100 ms each; more gives sharper shapes
+  batch: 16 # shapes a step; time is proportional
+  rate: 0.08 # Muon's learning rate; lower it if the loss stops being finite
+  code_noise: 0.2 # more gives a smoother code space and softer detail
+  stretch: 0.015 # the mappers also learn boxes stretched by up to twice this share along each axis; helps small collections
+  prior: {width: 192, depth: 3, steps: 16, guidance: 1.0, restarts: 0} # the unconditional mappers
+  prior_steps: 1200 # about 10 ms each; the prior is the scorecard's baseline
+  seed: 0
+
+train:
+  mapper: flow # or paper: the one-pass networks of its appendix B
+  # More guidance follows the prompt closer, with less variety. Restarts keep shapes from falling between two kinds.
+  flow: {width: 256, depth: 3, steps: 16, guidance: 1.5, restarts: 2}
+  conditioning: caption # or image: Lafite's way, which trains on the views' embeddings in place of captions'
+  pairs: 30000 # (text, code) pairs for the warm start; about a second for each 2,500
+  repaint: true # most pairs are of copies in other colours, and in people's wording
+  borrow: 0.0 # share of those copies that take another shape's adjectives; more gives each prompt more variety
+  own_samples: 0 # pair captions with this many of the backbone's own samples instead; a published one needs thousands
+  warm_steps: 1000 # about 55 ms each; the paper has 0
+  color_penalty: 2.0 # keeps colour words from changing the shape
+  blend: 0.7 # how far codes vary, as a share of how like shapes differ; 0 gives copies of the training shapes
+  distil_steps: 1000 # for mapper paper only
+  align: # L_clip + L_img
+    steps: 25 # each costs about 80 ms an example, mostly in CLIP
+    batch: 8 # examples a step, over all processes
+    geometry_rate: 0.00001 # Adam's, for each mapper; higher ones break shapes
+    texture_rate: 0.00005
+    clip_weight: 1.0 # of L_clip, a rendering against its caption
+    image_weight: 1.0 # of L_img, a rendering against a real view
+    anchor: 2.0 # holds codes near the warm start's; the paper has 0
+    backgrounds: true # random ones, the same for each real and generated pair; false gives black
+    size: 224 # pixels a side of the renderings; the paper has 1024
+  seed: 0
+
+sample:
+  split: test # tune on val
+  per_category: 100 # shapes from unseen captions, for each model compared; most of the time of `sample` and `evaluate`
+  probes: 50 # prompts a category that test colour and sub-type, and as many that test two colours
+  views: 2 # of each shape, for FID
+  size: 224 # of those views; real ones are resized to match
+  texture_size: 256 # of the shapes judged; time grows with its square
+  seed: 0
+
+evaluate:
+  scorer: # for R-Precision; not the model that training used
+    model: ViT-B-16-quickgelu
+    pretrained: openai
+  inception: inception_v3.tv_in1k # for FID and KID: a timm model, or the standard inception-2015-12-05
+  real_views: 6 # of each held-out object, for FID; about 16 ms each
+  pointnet: pipeline/none # TreeGAN's cls_model_39.pth, for FPD; with none, one trained on the collection
+  pointnet_steps: 400 # for the one trained here, which also judges category; about 15 ms each
+  chamfer_points: 1024 # for COV, MMD and 1-NNA, whose time grows with its square; the usual is 2048
+  seed: 0
+
+report:
+  prompts: # rows of reports/samples.jpg; empty takes some of the unseen prompts
+    - a red sports car
+    - a blue pickup truck
+    - a green armchair
+    - a black office chair
+    - a wooden dining table
+    - a table with a white top and black legs
+    - a yellow scooter
+    - an orange motorbike
+  seeds: 8 # columns of that sheet
