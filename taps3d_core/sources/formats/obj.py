@@ -12,6 +12,7 @@ from PIL import Image
 
 from taps3d_core.geometry.materials import PLAIN, to_bytes
 from taps3d_core.geometry.mesh import MATTE, Mesh
+from taps3d_core.sources.formats.finish import phong_roughness
 from taps3d_core.sources.formats.limits import check_limit
 from taps3d_core.sources.formats.neighbours import Neighbours
 from taps3d_core.sources.formats.textures import texture_pixels, with_opacity
@@ -48,7 +49,10 @@ def read_obj(path: Path, files: Neighbours, max_texture: int, warnings: list[str
         folder = next((library.parent for library, content in libraries.items() if name in content), path.parent)
         return _image(name, folder, files, max_texture, warnings) if name else None
 
+    finishes = [MATTE]
     for material in reader.GetMaterials():
+        roughness = material.roughness or phong_roughness(material.shininess, np.array(material.specular))
+        finishes.append((roughness, material.metallic))
         color, texture = to_bytes(np.array(material.diffuse)), image(material.diffuse_texname)
         texture = color if texture is None else texture
         if (mask := image(material.alpha_texname)) is not None:
@@ -61,7 +65,7 @@ def read_obj(path: Path, files: Neighbours, max_texture: int, warnings: list[str
         tint[faces],
         (2 * (material_ids + 1) + has_uv).astype(np.int32),
         tuple(textures),
-        np.full((len(faces), 2), MATTE, np.float32),
+        np.array(finishes, np.float32).clip(0, 1)[material_ids + 1],
     )
 
 

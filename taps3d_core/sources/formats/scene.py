@@ -11,7 +11,7 @@ import trimesh
 from trimesh.visual.material import PBRMaterial
 
 from taps3d_core.geometry.materials import PLAIN, linear_to_srgb, srgb_to_linear, to_bytes
-from taps3d_core.geometry.mesh import Mesh
+from taps3d_core.geometry.mesh import MATTE, Mesh
 from taps3d_core.sources.formats.limits import check_limit
 from taps3d_core.sources.formats.neighbours import Neighbours
 from taps3d_core.sources.formats.textures import texture_pixels, with_opacity
@@ -100,7 +100,20 @@ def _painted(part: trimesh.Trimesh, is_gltf: bool, max_texture: int, textures: d
         tints = None if colors is None else tint(np.asarray(colors))[part.faces]
     else:
         texture = with_opacity(PLAIN, 1)
-    return replace(Mesh.painted(part.vertices, part.faces, texture, uv, tints), vertices=np.asarray(part.vertices))
+    mesh = Mesh.painted(part.vertices, part.faces, texture, uv, tints, _finish(getattr(visual, "material", None), uv))
+    return replace(mesh, vertices=np.asarray(part.vertices))
+
+
+def _finish(material: Any, uv: np.ndarray | None) -> np.ndarray:
+    """Roughness and metalness, [2] or at each face's centre [F, 2]. glTF's default for both is 1."""
+    if not isinstance(material, PBRMaterial):
+        return np.array(MATTE)
+    factors = np.array([1 if given is None else given for given in (material.roughnessFactor, material.metallicFactor)])
+    if material.metallicRoughnessTexture is None or uv is None:
+        return factors
+    texels = texture_pixels(material.metallicRoughnessTexture, 256)[::-1, :, 1:3] / 255
+    rows, columns = (np.floor(np.nan_to_num(uv.mean(1))[:, ::-1] * texels.shape[:2]).astype(int) % texels.shape[:2]).T
+    return factors * texels[rows, columns]
 
 
 def _texture(material: Any, max_texture: int) -> np.ndarray:
