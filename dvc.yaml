@@ -128,43 +128,46 @@ stages:
       - reports/train.csv: {cache: false}
 
   sample:
-    desc: Generate shapes from unseen prompts, and from the baselines.
+    desc: Generate shapes from unseen prompts, and rebuild training objects from their codes.
     cmd: python -m pipeline.sample
     params: [caption.parts, sample]
     deps: [
       data/backbone, data/captions.parquet, data/codes.parquet, data/model, data/truth.parquet, data/warm_start,
       pipeline/sample.py, pipeline/stage.py, taps3d_core/metrics, taps3d_core/inference.py, taps3d_core/export,
-      taps3d_core/captions, taps3d_core/models, taps3d_core/clip, taps3d_core/render, taps3d_core/geometry,
-      taps3d_core/runtime,
+      taps3d_core/optim, taps3d_core/captions, taps3d_core/models, taps3d_core/clip, taps3d_core/render,
+      taps3d_core/geometry, taps3d_core/runtime,
     ]
     outs: [data/samples, data/samples.parquet]
 
   evaluate:
     desc: Score the samples against real objects.
     cmd: python -m pipeline.evaluate
-    params: [evaluate]
+    params: [evaluate, sample.full]
     deps: [
       "${evaluate.pointnet}", data/captions.parquet, data/meshes, data/objects.parquet, data/samples,
       data/samples.parquet, data/truth.parquet, data/views,
       pipeline/evaluate.py, pipeline/stage.py, taps3d_core/metrics, taps3d_core/optim, taps3d_core/captions,
       taps3d_core/clip, taps3d_core/render, taps3d_core/geometry, taps3d_core/runtime,
     ]
+    outs: [data/verdicts.parquet]
     metrics:
       - reports/metrics.json: {cache: false}
 
   report:
-    desc: Draw the sample and caption sheets, and put the whole run on one page.
+    desc: Draw the sheets of samples, rebuilds and captions, and put the whole run on one page.
     cmd: python -m pipeline.report
     params: [report]
     deps: [
-      data/captions.parquet, data/model, data/samples.parquet, data/views, data/objects.parquet, reports/metrics.json,
-      reports/backbone.csv, reports/warm_start.csv, reports/train.csv,
+      data/captions.parquet, data/meshes, data/model, data/objects.parquet, data/samples, data/verdicts.parquet,
+      data/views, reports/metrics.json, reports/backbone.csv, reports/warm_start.csv, reports/train.csv,
       pipeline/report.py, pipeline/stage.py, taps3d_core/reports, taps3d_core/metrics, taps3d_core/inference.py,
-      taps3d_core/export, taps3d_core/models, taps3d_core/clip, taps3d_core/render, taps3d_core/geometry,
-      taps3d_core/runtime,
+      taps3d_core/export, taps3d_core/optim, taps3d_core/captions, taps3d_core/models, taps3d_core/clip,
+      taps3d_core/render, taps3d_core/geometry, taps3d_core/runtime,
     ]
     outs:
       - reports/samples.jpg: {cache: false}
+      - reports/nearest.jpg: {cache: false}
+      - reports/rebuilds.jpg: {cache: false}
       - reports/captions.jpg: {cache: false}
       - reports/summary.md: {cache: false}
       - reports/index.html: {cache: false}

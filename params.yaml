@@ -40,18 +40,15 @@ vocab:
   adjectives: 24 # found among CLIP's tokens, besides the colours and the example words; more brings odder ones
   add: [] # adjectives of your own
   ban: [] # words never to use
-  nouns: # by category; for a category that is not listed, ShapeNet's taxonomy's, or else found among CLIP's tokens
-    car: [sedan, suv, pickup truck, sports car, van, hatchback]
-    chair: [dining chair, armchair, stool, office chair]
-    table: [dining table, round table, pedestal table, desk, coffee table]
-    motorbike: [sport bike, cruiser motorcycle, scooter, dirt bike]
+  # By category, such as {chair: [armchair, stool]}. Any other's are ShapeNet's taxonomy's, or found among CLIP's tokens.
+  nouns: {}
 
 retrieve:
   top_nouns: 3 # the paper's K1
   top_adjectives: 6 # the paper's K2
   centering: 1.0 # share of the category's mean score taken off each adjective; the paper has 0
   neighbors: 0.06 # share of the category, the most alike in shape, that helps choose an object's nouns; the paper has 0
-  balance: 1.0 # how far to even out the use of a category's nouns: 1 if they are equally common; the paper has 0
+  balance: 0.5 # how far to even out the use of a category's nouns: 1 if they are equally common; the paper has 0
   check_colors: true # colour words must fit the mesh, and adjectives be of varied kinds; the paper has false
   phrases: true # score each word inside a phrase; the paper has false
 
@@ -87,9 +84,9 @@ backbone:
   batch: 16 # shapes a step; time is proportional
   rate: 0.08 # Muon's learning rate; lower it if the loss stops being finite
   code_noise: 0.2 # more gives a smoother code space and softer detail
-  stretch: 0.015 # the mappers also learn boxes stretched by up to twice this share along each axis; helps small collections
+  stretch: 0.13 # the mappers also learn boxes stretched by up to twice this share along each axis; helps small collections
   prior: {width: 192, depth: 3, steps: 16, guidance: 1.0, restarts: 0} # the unconditional mappers
-  prior_steps: 1200 # about 10 ms each; the prior is the scorecard's baseline
+  prior_steps: 1200 # about 10 ms each; the prior is a baseline of sample.full
   seed: 0
 
 train:
@@ -99,11 +96,11 @@ train:
   conditioning: caption # or image: Lafite's way, which trains on the views' embeddings in place of captions'
   pairs: 30000 # (text, code) pairs for the warm start; about a second for each 2,500
   repaint: true # most pairs are of copies in other colours, and in people's wording
-  borrow: 0.0 # share of those copies that take another shape's adjectives; more gives each prompt more variety
+  borrow: 0.5 # share of those copies that take another shape's adjectives; more gives each prompt more variety
   own_samples: 0 # pair captions with this many of the backbone's own samples instead; a published one needs thousands
   warm_steps: 1000 # about 55 ms each; the paper has 0
   color_penalty: 2.0 # keeps colour words from changing the shape
-  blend: 0.7 # how far codes vary, as a share of how like shapes differ; 0 gives copies of the training shapes
+  blend: 0.0 # how far codes vary, as a share of how like shapes differ; 0 gives copies of the training shapes
   distil_steps: 1000 # for mapper paper only
   align: # L_clip + L_img
     steps: 25 # each costs about 80 ms an example, mostly in CLIP
@@ -119,11 +116,15 @@ train:
 
 sample:
   split: test # tune on val
-  per_category: 100 # shapes from unseen captions, for each model compared; most of the time of `sample` and `evaluate`
-  probes: 50 # prompts a category that test colour and sub-type, and as many that test two colours
-  views: 2 # of each shape, for FID
+  per_category: 40 # shapes from unseen captions, for FID, FPD and R-Precision; the dearest kind
+  probes: 20 # shapes a category that test colour and sub-type, and as many that test two colours
+  most: 200 # of those shapes in all, which bounds the time of `sample` and `evaluate`; null for no limit
+  names: 4 # the largest categories, of at least 15 training shapes, whose names get 32 seeds to count distinct forms
+  rebuilds: 40 # training objects that are decoded from their own codes and compared with their originals
+  full: false # true adds two baselines, and KID, COV, MMD and 1-NNA; about twice the time
+  views: 1 # of each shape, for FID
   size: 224 # of those views; real ones are resized to match
-  texture_size: 256 # of the shapes judged; time grows with its square
+  texture_size: 256 # of the samples judged; time grows with its square
   seed: 0
 
 evaluate:
@@ -131,20 +132,13 @@ evaluate:
     model: ViT-B-16-quickgelu
     pretrained: openai
   inception: inception_v3.tv_in1k # for FID and KID: a timm model, or the standard inception-2015-12-05
-  real_views: 6 # of each held-out object, for FID; about 16 ms each
+  real_objects: 40 # held-out objects in all whose views enter FID and R-Precision; null for all
+  real_views: 3 # of each, for FID
   pointnet: pipeline/none # TreeGAN's cls_model_39.pth, for FPD; with none, one trained on the collection
-  pointnet_steps: 400 # for the one trained here, which also judges category; about 15 ms each
+  pointnet_steps: 300 # for the one trained here, which also judges category; about 15 ms each
   chamfer_points: 1024 # for COV, MMD and 1-NNA, whose time grows with its square; the usual is 2048
   seed: 0
 
 report:
-  prompts: # rows of reports/samples.jpg; empty takes some of the unseen prompts
-    - a red sports car
-    - a blue pickup truck
-    - a green armchair
-    - a black office chair
-    - a wooden dining table
-    - a table with a white top and black legs
-    - a yellow scooter
-    - an orange motorbike
+  prompts: [] # rows of reports/samples.jpg; empty takes the categories' names, plain and in their commonest colours
   seeds: 8 # columns of that sheet

@@ -3,7 +3,7 @@
 import re
 from pathlib import Path
 
-from taps3d_core.reports.sheets import markdown
+from taps3d_core.reports.tables import markdown
 from taps3d_core.runtime.files import write_whole
 
 PAGE = Path(__file__).parents[1] / "docs/speed.md"

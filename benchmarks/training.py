@@ -76,7 +76,7 @@ def recipes(scratch: Path) -> Iterator[Row]:
     )
     data = TrainingData(shapes, captions, vocabulary, Shards(Path("data/scans")), views := Shards(Path("data/views")))
     sample = params("sample", SampleConfig).model_copy(
-        update={"per_category": 75, "probes": 0, "views": 1, "seed": SEED}
+        update={"per_category": 75, "probes": 0, "most": None, "names": 0, "views": 1, "seed": SEED}
     )
     prompts = unseen_prompts(captions, truth, backbone.card.categories, {}, sample)
     scorer = Clip(params("evaluate", EvaluateConfig).scorer, clip.device)
@@ -87,15 +87,12 @@ def recipes(scratch: Path) -> Iterator[Row]:
             overlay(values, change)
         began = time.perf_counter()
         model = train_model(start, data, clip, TrainConfig(**values)).model
-        seconds, variants = (
-            time.perf_counter() - began,
-            {name: prompted(TextTo3D(model.requires_grad_(False), clip), prompts)},
-        )
+        seconds = time.perf_counter() - began
+        variants = {name: prompted(TextTo3D(model.requires_grad_(False), clip), prompts)}
         table, records = write_samples(model, variants, sample, scratch / name, NO_MEMO), Shards(scratch / name)
-        solid = table[table.sample_id.isin(list(records))].rename(columns={"sample_id": "id"})
-        return seconds, 100 * retrieval_hits(
-            solid, Pictures(records, views, NO_MEMO), captions, scorer, SEED
-        ).sum() / len(table)
+        not_empty = table[table.sample_id.isin(list(records))].rename(columns={"sample_id": "id"})
+        found = retrieval_hits(not_empty, Pictures(records, views, NO_MEMO), captions, scorer, SEED)
+        return seconds, 100 * found.sum() / len(table)
 
     ours, reached = train_and_score("ours", backbone, BRIEF)
     paper = (

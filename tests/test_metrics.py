@@ -1,38 +1,36 @@
-"""Metrics against independent answers, and judges against shapes broken on purpose."""
+"""Metrics against independent answers."""
 
 from itertools import combinations
 
 import numpy as np
+import pandas as pd
 import pytest
 import scipy.linalg
 import torch
 import trimesh
 from scipy.spatial import KDTree
+from test_judges import BLACK, WHITE, table
 from torch_fidelity.metric_fid import fid_features_to_statistics, fid_statistics_to_metric
 
+from taps3d_core.app.project import default_params, plain
+from taps3d_core.captions.colors import BASIC
+from taps3d_core.captions.phrases import caption, held_out
 from taps3d_core.geometry.mesh import Mesh
 from taps3d_core.metrics.chamfer import ShapeSet, chamfer
+from taps3d_core.metrics.completeness import Build, build_of, faults
 from taps3d_core.metrics.distances import expected_coverage, kernel_distance
 from taps3d_core.metrics.frechet import frechet_distance
-from taps3d_core.metrics.judges import is_one_closed_piece, main_color, observe, part_colors, stands
+from taps3d_core.metrics.judges import main_color, observe, part_colors
 from taps3d_core.metrics.point_sets import chamfer_table, set_scores
 from taps3d_core.metrics.pointnet import train_pointnet
+from taps3d_core.metrics.prompts import SampleConfig, unseen_prompts
 from taps3d_core.metrics.r_precision import hits, r_precision
 from taps3d_core.metrics.treegan import TreeGanPointNet
 from taps3d_core.sources.builtin.catalog import BUILDERS, build
-from taps3d_core.sources.builtin.solids import box
-
-WHITE, BLACK = np.array([240, 240, 240]), np.array([25, 25, 25])
-CORNERS = [(-0.2, -0.3), (-0.2, 0.3), (0.2, -0.3), (0.2, 0.3)]
 
 
 def seen(mesh, seed=0):
     return observe(mesh, np.random.default_rng(seed))
-
-
-def table(corners=CORNERS, top=WHITE, legs=BLACK):
-    posts = [box((x - 0.02, x + 0.02), (-0.25, 0.21), (z - 0.02, z + 0.02), legs) for x, z in corners]
-    return Mesh.join([box((-0.24, 0.24), (0.2, 0.25), (-0.34, 0.34), top), *posts])
 
 
 @pytest.fixture(scope="module")
@@ -140,25 +138,18 @@ def test_r_precision_runs_from_chance_to_perfect():
     assert r_precision(hits(rng.normal(size=(5000, 300)), texts, own, rng), rng)["mean"] == pytest.approx(1, abs=0.5)
 
 
-@pytest.mark.parametrize("legs", range(5))
-def test_a_table_needs_all_its_legs(legs):
-    mesh = table(CORNERS[:legs])
-    assert stands(mesh.vertices, seen(mesh)["points"]) == (legs == 4)
-
-
-def test_floating_slabs_and_holes_are_caught(ball):
-    assert is_one_closed_piece(ball.faces)
-    assert not is_one_closed_piece(ball.faces[1:])
-    assert not is_one_closed_piece(Mesh.join([ball, box((0, 0.1), (0.35, 0.4), (0, 0.1), WHITE)]).faces)
-
-
 def test_swapped_colours_are_told_apart():
     assert part_colors(seen(table())) == ("white", "black")
     assert part_colors(seen(table(top=BLACK, legs=WHITE))) == ("black", "white")
 
 
-def test_the_judges_accept_real_shapes(collection):
-    assert all(stands(mesh.vertices, shape["points"]) for _, mesh, shape, _ in collection)
+def test_held_out_real_shapes_are_complete(collection):
+    builds = np.array([build_of(mesh, np.random.default_rng(0)) for _, mesh, _, _ in collection])
+    by_category = builds.reshape(-1, len(BUILDERS), builds.shape[1]).swapaxes(0, 1)
+    assert np.mean([not faults(Build(*shape), own[:14]) for own in by_category for shape in own[14:]]) > 0.9
+
+
+def test_the_main_colour_of_real_shapes_is_their_true_one(collection):
     assert np.mean([main_color(shape["colors"]) == truth["color"] for _, _, shape, truth in collection]) > 0.9
 
 
@@ -178,3 +169,36 @@ def test_the_pointnet_names_unseen_shapes(collection, device):
     labels = np.array([list(BUILDERS).index(category) for category, *_ in collection])
     _, guesses = train_pointnet(clouds[:48], labels[:48], 100, device).judge(clouds[48:])
     assert (guesses == labels[48:]).mean() > 0.9
+
+
+def test_pairs_are_reserved_by_word():
+    reserved = [color for color in BASIC if held_out([color], "car")]
+    assert "black" in reserved and len(reserved) < 4
+    assert held_out(["black"], "sports car") and held_out(["jet-black"], "Car") and held_out(["car"], "black")
+    assert not held_out([], "black car")
+
+
+def prompts_for(nouns, **changes):
+    """Prompts for categories with these nouns, each with 20 training and 2 test objects in every colour."""
+    rows = [
+        (f"{category}{index}", category, "train" if index < 20 else "test", caption([color], noun), noun, [color])
+        for category, own in nouns.items()
+        for index in range(22)
+        for noun in own
+        for color in BASIC
+    ]
+    captions = pd.DataFrame(rows, columns=["object_id", "category", "split", "caption", "noun", "adjectives"])
+    config = SampleConfig(**plain(default_params())["sample"] | changes)
+    return unseen_prompts(captions, captions[["object_id"]], list(nouns), {}, config)
+
+
+def test_a_pair_inside_a_trained_noun_is_not_unseen():
+    assert "a black car" in set(prompts_for({"car": ["car", "van", "taxi"]}).prompt)
+    assert "a black car" not in set(prompts_for({"car": ["car", "van", "taxi", "black car"]}).prompt)
+
+
+def test_the_number_of_prompts_is_bounded_and_shared_between_categories():
+    prompts = prompts_for({f"kind{index}": ["car"] for index in range(30)}, most=120, names=2)
+    unseen, names = prompts[prompts.kind != "name"], prompts[prompts.kind == "name"]
+    assert len(unseen) == 120 and set(unseen.category.value_counts()) == {4}
+    assert list(names.prompt.value_counts()) == [32, 32] and names.seed.is_unique

@@ -125,13 +125,15 @@ def test_dvc_runs_the_paper_on_shapenet(paper_project, tmp_path, weights, shell)
 
 def test_renders_alone_are_enough_even_for_a_warm_start(paper_project, tmp_path):
     warm = {"train": {"own_samples": 4, "warm_steps": 3, "distil_steps": 2, "flow": {"width": 64, "steps": 2}}}
-    folder = paper_project(source := renders(tmp_path / "renders", 6), warm, {"vocab": {"nouns": {"chair": ["chair"]}}})
+    brief = {"vocab": {"nouns": {"chair": ["chair"]}}, "sample": {"full": False}}
+    folder = paper_project(source := renders(tmp_path / "renders", 6), warm, brief)
     run_stages(folder)
     stored = Shards(folder / "data/views")[f"{CHAIRS}/{model_id(2)}"]
     assert stored["png1"].tobytes() == (source / "img" / CHAIRS / model_id(2) / "001.png").read_bytes()
     assert (stored["cameras"][:, 0] == np.load(source / "camera" / CHAIRS / model_id(2) / "rotation.npy")).all()
     scores = json.loads((folder / "reports/metrics.json").read_text())["categories"]["chair"]
-    assert "model" in scores["fid"] and not scores["fpd"] and "real" not in scores["complete"]
+    assert "model" in scores["fid"] and not scores["fpd"] and set(scores["complete"]) == {"model"}
+    assert "kid" not in scores and not scores["copies"] and not scores["on_surface"]
 
 
 @pytest.mark.parametrize(

@@ -14,7 +14,7 @@ from ruamel.yaml import YAML
 from taps3d_core import TextTo3D
 from taps3d_core.app.cli import main
 from taps3d_core.mappers.text_model import TrainConfig, TrainingData, train_model
-from taps3d_core.metrics.judges import is_one_closed_piece
+from taps3d_core.metrics.judges import is_closed
 from taps3d_core.models.store import Model
 from taps3d_core.runtime.tables import Shards, read_table
 
@@ -51,6 +51,8 @@ def test_dvc_reads_the_metrics_and_curves(project, shell):
     metrics = json.loads((project / "reports/metrics.json").read_text())
     assert set(metrics["all"]["r_precision"]) == {"model", "warm_start", "unconditional", "real"}
     assert any(set(scores["fid"]) >= {"model", "unconditional", "train"} for scores in metrics["categories"].values())
+    assert metrics["all"]["on_surface"]["rebuild"]["n"] == 4 and metrics["all"]["complete"]["real"]["percent"] > 50
+    assert 1 < metrics["all"]["copies"]["model"]["prompts"] <= metrics["all"]["copies"]["model"]["n"]
     assert "r_precision" in shell("dvc", "metrics", "show", "--json", cwd=project)
     assert "L_clip and L_img" in shell("dvc", "plots", "show", "--json", cwd=project)
 
@@ -145,8 +147,9 @@ def test_a_batch_holds_each_seeds_shape_and_a_texture_seed_only_repaints(model):
 
 def test_the_report_is_one_page(project):
     page = (project / "reports/index.html").read_text("utf-8")
-    assert page.count('src="data:image/jpeg') == page.count("src=") == 4 and "href=" not in page
+    assert page.count('src="data:image/jpeg') == page.count("src=") == 6 and "href=" not in page
     assert "r_precision" in page and "32 objects" in page
+    assert all(Image.open(project / f"reports/{name}.jpg").width >= 800 for name in ("nearest", "rebuilds"))
 
 
 def test_dvc_habits(project, shell, tmp_path):
@@ -204,7 +207,7 @@ def test_ablations_run_apart_from_the_default_pipeline(project, shell, tmp_path)
 
 def test_seeds(model):
     first, again, other = (model.generate("a blue car", seed, texture_size=256).mesh for seed in (0, 0, 1))
-    assert is_one_closed_piece(first.faces)
+    assert is_closed(first)
     np.testing.assert_array_equal(first.vertices, again.vertices)
     np.testing.assert_array_equal(first.textures[0], again.textures[0])
     assert not np.array_equal(first.vertices, other.vertices)

@@ -2,6 +2,7 @@
 
 import ast
 import re
+import subprocess
 from pathlib import Path
 
 import pytest
@@ -10,7 +11,7 @@ from stages import PIPELINES, ROOT, first_arguments, imported_files, script_of
 
 from pipeline.stage import params
 from taps3d_core.app.checks import Params
-from taps3d_core.app.project import PRESETS, overlay
+from taps3d_core.app.project import DEFAULTS, PRESETS, overlay
 from taps3d_core.captions.retrieval import RetrieveConfig
 from taps3d_core.runtime.config import validated
 
@@ -69,16 +70,31 @@ def test_an_ablation_stage_declares_exactly_what_it_uses(name):
 
 
 def test_every_param_section_belongs_to_a_stage():
-    assert set(YAML(typ="safe").load(ROOT / "params.yaml")) == {
+    assert set(YAML(typ="safe").load(DEFAULTS)) == {
         key.split(".")[0] for name, stage in STAGES.items() if name != "check" for key in stage["params"]
     }
+
+
+@pytest.mark.skipif(not (ROOT / ".git").exists(), reason="needs a git checkout")
+def test_the_committed_params_are_the_defaults():
+    """The working copy of params.yaml is the user's to experiment with."""
+    committed, defaults = (
+        subprocess.check_output(["git", "show", f"HEAD:{path.relative_to(ROOT).as_posix()}"], cwd=ROOT)
+        for path in (ROOT / "params.yaml", ROOT / "taps3d_core/app/defaults.yaml")
+    )
+    assert committed == defaults
+
+
+def test_no_nouns_are_written_by_hand():
+    assert YAML(typ="safe").load(DEFAULTS)["vocab"]["nouns"] == {}
+    assert not [name for name, path in PRESETS.items() if "nouns" in YAML(typ="safe").load(path).get("vocab", {})]
 
 
 @pytest.mark.parametrize("name", PRESETS)
 def test_every_preset_is_valid(name):
     changes = YAML(typ="safe").load(PRESETS[name])
     for own in changes.pop("by_category", {"": {}}).values():
-        for layer in (values := YAML(typ="safe").load(ROOT / "params.yaml"), changes, own):
+        for layer in (values := YAML(typ="safe").load(DEFAULTS), changes, own):
             overlay(values, layer)
         assert validated(Params, values).caption.per_object == 20
 
@@ -126,15 +142,15 @@ def test_imports_run_downwards():
 )
 def test_a_bad_param_is_named(tmp_path, monkeypatch, old, new, message):
     monkeypatch.chdir(tmp_path)
-    (tmp_path / "params.yaml").write_text((ROOT / "params.yaml").read_text().replace(old, new))
+    (tmp_path / "params.yaml").write_text(DEFAULTS.read_text().replace(old, new))
     with pytest.raises(ValueError, match=message):
         params("retrieve", RetrieveConfig)
 
 
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
 def test_params_as_windows_saves_them(tmp_path, monkeypatch, encoding):
-    monkeypatch.chdir(ROOT)
-    clean = params("retrieve", RetrieveConfig)
     monkeypatch.chdir(tmp_path)
-    (tmp_path / "params.yaml").write_text((ROOT / "params.yaml").read_text(), encoding, newline="\r\n")
+    (tmp_path / "params.yaml").write_text(DEFAULTS.read_text())
+    clean = params("retrieve", RetrieveConfig)
+    (tmp_path / "params.yaml").write_text(DEFAULTS.read_text(), encoding, newline="\r\n")
     assert params("retrieve", RetrieveConfig) == clean

@@ -1,6 +1,7 @@
 # Each variant is the project's params.yaml, then `every_variant`, then its own changes to vocab, retrieve, caption,
 # train and sample. Each costs a `train` stage and half a `sample`. Delete those that you do not need.
-every_variant: {} # such as {train: {warm_steps: 800}, sample: {per_category: 40}}, for a quicker table
+# They are always scored with the full comparison of `sample.full`, and are each other's baselines.
+every_variant: {sample: {names: 0}} # add such as train: {warm_steps: 800}, for a quicker table
 
 variants:
   full:
@@ -47,10 +48,9 @@ variants:
   own_samples:
     title: Warm start from own samples
     train: {own_samples: 1000}
-  paper: # for as long as the default's `train` stage, and on as many prompts as its scorecard
+  paper: # for as long as the default's `train` stage
     title: The paper's training
     train:
       mapper: paper
       warm_steps: 0
       align: {steps: 80, batch: 16, geometry_rate: 0.004, texture_rate: 0.0005, anchor: 0.0}
-    sample: {per_category: 100}

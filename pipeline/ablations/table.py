@@ -20,7 +20,7 @@ def main() -> None:
     titles = {name: variant["title"] for name, variant in ablations["variants"].items()}
     samples = pd.concat([read_table(folder / name / "samples.parquet") for name in titles], ignore_index=True)
     with resuming() as memo:
-        metrics = scorecard(
+        metrics, _ = scorecard(
             samples,
             Shards(*(folder / name / "shards" for name in titles)),
             read_table(Path("data/objects.parquet")).merge(read_table(Path("data/truth.parquet"))),
@@ -28,8 +28,9 @@ def main() -> None:
             Shards(Path("data/views")),
             read_table(Path("data/captions.parquet")),
             params("evaluate", EvaluateConfig),
-            default_device(),
-            memo,
+            full=True,
+            device=default_device(),
+            memo=memo,
         )
         write_json(Path("reports/ablations.json"), metrics)
         write_whole(Path("reports/ablations.md"), ablation_table(metrics, titles).encode())

@@ -2,7 +2,8 @@
 
 import re
 from collections.abc import Sequence
-from itertools import combinations
+from functools import cache
+from itertools import combinations, product
 
 import numpy as np
 import pandas as pd
@@ -34,9 +35,25 @@ def part_caption(colors: Sequence[str], noun: str, parts: Sequence[str]) -> str:
     return f"{indefinite([noun])} with {part(colors[0], parts[0])} and {part(colors[1], parts[1])}"
 
 
+@cache
+def words_of(term: str) -> tuple[str, ...]:
+    """The words of a noun or an adjective, such as "sports car" or "light grey"."""
+    return tuple("gray" if word == "grey" else word for word in re.findall(r"[^\W_]+", term.lower()))
+
+
+def reserved_pairs(adjectives: Sequence[str], noun: str) -> set[tuple[str, str]]:
+    """The pairs of words reserved for evaluation that these terms hold, each in alphabetical order.
+
+    If "black car" is reserved, so is "black sports car". The words of one term never are, or it could not be learned.
+    """
+    terms = combinations({*adjectives, noun}, 2)
+    pairs = {(min(pair), max(pair)) for a, b in terms for pair in product(words_of(a), words_of(b))}
+    return {pair for pair in pairs if pair[0] != pair[1] and stable_hash("held out", *pair) % HELD_OUT == 0}
+
+
 def held_out(adjectives: Sequence[str], noun: str) -> bool:
-    """Whether any two of these words are a pair reserved for evaluation, in either order."""
-    return any(stable_hash("held out", *pair) % HELD_OUT == 0 for pair in combinations(sorted({*adjectives, noun}), 2))
+    """Whether training must never see these terms together."""
+    return bool(reserved_pairs(adjectives, noun))
 
 
 def held_out_rows(captions: pd.DataFrame) -> np.ndarray:

@@ -7,7 +7,7 @@ from scipy.spatial import KDTree
 
 from taps3d_core.geometry.mesh import Mesh, area_vectors, unit
 from taps3d_core.geometry.nearest import TriangleTree
-from taps3d_core.metrics.surface import degrees_between, flat_share, visible_surface
+from taps3d_core.metrics.surface import bends, degrees_between, flat_share, visible_surface
 from taps3d_core.render.shading import Albedo
 
 POINTS, VIEW_SIZE = 12288, 128
@@ -51,8 +51,8 @@ def fidelity(original: Mesh, rebuild: Mesh) -> Fidelity:
         on_surface=float(np.mean((to_original.distance <= ON_SURFACE) & in_sight)),
         covered=float(np.mean(distance <= ON_SURFACE)),
         normal_error=float(np.median(degrees_between(made.normals, true_normals))),
-        flat_share=flat_share(made),
-        original_flat_share=flat_share(true),
+        flat_share=flat_share(bends(made)),
+        original_flat_share=flat_share(bends(true)),
         color_kept=float(kept.mean()),
         lost_paint=any(kept[paint].mean() < 0.5 for paint in paints(true.colors)),
         psnr=float(-10 * np.log10(max(np.mean(errors**2), ROUNDING))),

@@ -13,7 +13,7 @@ from taps3d_core.captions.phrases import held_out_rows
 from taps3d_core.clip.embedding import embed_views
 from taps3d_core.clip.model import Clip
 from taps3d_core.metrics.geometry_scores import REAL
-from taps3d_core.metrics.r_precision import hits
+from taps3d_core.metrics.r_precision import RIVALS, hits
 from taps3d_core.render.views import stored_views
 from taps3d_core.runtime.device import side_by_side
 from taps3d_core.runtime.files import Arrays, Memo
@@ -66,13 +66,11 @@ def retrieval_hits(
     images = pictures.features(table.assign(views=1), partial(embed_views, scorer), "R-Precision")
     found = []
     for category, rows in table.groupby("category"):
-        pool = unseen_captions(captions, str(category))
+        asked = pd.Index(rows.prompt.unique())
+        others = unseen_captions(captions, str(category)).difference(asked)
+        pool = asked.append(others[rng_for(seed, category).permutation(len(others))[: RIVALS + 1]])
         texts = scorer.texts(list(pool)).cpu().numpy()
         for _, group in rows.groupby("variant"):  # the same rivals for each variant
-            own = pool.get_indexer(pd.Index(group.prompt))
-            found.append(
-                pd.Series(
-                    hits(np.concatenate(list(images[group.index])), texts, own, rng_for(seed, category)), group.index
-                )
-            )
+            own, features = pool.get_indexer(pd.Index(group.prompt)), np.concatenate(list(images[group.index]))
+            found.append(pd.Series(hits(features, texts, own, rng_for(seed, category)), group.index))
     return pd.concat(found)

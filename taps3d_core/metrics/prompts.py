@@ -1,27 +1,40 @@
-"""Evaluation prompts. Each holds a pair of words that no training text does."""
+"""Evaluation prompts. Each but a category's bare name holds a pair of words that no training text does."""
 
-from itertools import permutations, product
+from collections.abc import Sequence
+from itertools import combinations, cycle, islice, product
 from typing import Literal
 
+import numpy as np
 import pandas as pd
 from pydantic import Field, NonNegativeInt, PositiveInt
 
-from taps3d_core.captions.colors import BASIC
-from taps3d_core.captions.phrases import caption, held_out, held_out_rows, part_caption
+from taps3d_core.captions.colors import BASIC, named_colors
+from taps3d_core.captions.phrases import caption, part_caption, reserved_pairs, words_of
 from taps3d_core.runtime.config import Config
 from taps3d_core.runtime.seeds import rng_for
 
 COLUMNS = ["kind", "category", "prompt", "object_id", "subtype", "color", "support_color"]
+LARGE = 15  # the fewest training shapes of a category that is expected to give new ones
+NAME_SEEDS = 32
 
 
 class SampleConfig(Config):
     split: Literal["val", "test"]
     per_category: PositiveInt
     probes: NonNegativeInt
+    most: PositiveInt | None
+    names: NonNegativeInt
+    rebuilds: NonNegativeInt
+    full: bool
     views: PositiveInt
     size: int = Field(ge=32, le=4096)
     texture_size: int = Field(ge=128, le=8192)
     seed: NonNegativeInt
+
+
+def in_turns(rows: pd.DataFrame, most: int | None = None, by: str = "category") -> pd.DataFrame:
+    """At `most` so many rows: the first of each group, then the second of each, and so on."""
+    return rows.iloc[rows.groupby(by).cumcount().argsort(kind="stable")[:most]]
 
 
 def unseen_prompts(
@@ -33,48 +46,54 @@ def unseen_prompts(
 ) -> pd.DataFrame:
     """Prompts with their `seed`, the `split` that they are judged against, and what each asks for.
 
-    Their `kind` is "caption" (a held-out object's), "color" (with a sub-type where the source knows them), or "parts".
+    Their `kind` is "caption" (a held-out object's), "color", "parts" or "name" (a large category's). Where the source
+    knows its sub-types, colour prompts ask for them by their true names, whether or not any caption found those.
     """
     rng = rng_for(config.seed, config.split)
     rows: list[dict] = []
+    # Training sees the noun "round table" even if the pair is reserved, so that pair makes no prompt unseen.
+    terms = {*categories, *named_colors(), *captions.noun, *captions.adjectives.explode().dropna()}
+    within_terms = {pair for term in terms for pair in combinations(sorted(words_of(term)), 2)}
+
+    def unseen(adjectives: Sequence[str], noun: str) -> bool:
+        return bool(reserved_pairs(adjectives, noun) - within_terms)
 
     def take(options: list[dict], count: int, kind: str, category: str) -> None:
-        rows.extend(
-            options[index % len(options)] | {"kind": kind, "category": category}
-            for index in range(count if options else 0)
-        )
+        for index, option in enumerate(islice(cycle(options), count)):
+            rows.append(option | {"kind": kind, "category": category, "place": index / count})
 
     for category in categories:
         own = captions[captions.category == category]
-        unseen = own[(own.split == config.split) & held_out_rows(own)]
-        unseen = unseen.sample(frac=1, random_state=rng)
-        unseen = unseen.iloc[unseen.groupby("object_id").cumcount().argsort(kind="stable")]  # objects take turns
-        take(
-            [{"prompt": row.caption, "object_id": row.object_id} for row in unseen.itertuples()],
-            config.per_category,
-            "caption",
-            category,
-        )
+        tested = own[own.split == config.split].sample(frac=1, random_state=rng)
+        tested = tested[np.array(list(map(unseen, tested.adjectives, tested.noun)), bool)]
+        asks = [{"prompt": x.caption, "object_id": x.object_id} for x in in_turns(tested, by="object_id").itertuples()]
+        take(asks, config.per_category, "caption", category)
 
-        known = truth[truth.object_id.isin(own.object_id)]
-        subtypes = sorted(set(known.get("subtype", [])))
+        subtypes = sorted(set(truth[truth.object_id.isin(own.object_id)].get("subtype", [])))
         nouns = list(dict.fromkeys([category, *(subtypes or sorted(set(own.noun)))]))
         asks = [
             {"prompt": caption([color], noun), "color": color, "subtype": noun if noun in subtypes else None}
             for noun, color in product(nouns, BASIC)
-            if held_out([color], noun)
+            if unseen([color], noun)
         ]
         take([asks[index] for index in rng.permutation(len(asks))], config.probes, "color", category)
 
-        pairs = [pair for pair in permutations(BASIC, 2) if pair[0] < pair[1] and held_out(pair, category)]
-        asks = [
-            {"prompt": part_caption(colors, category, parts[category]), "color": colors[0], "support_color": colors[1]}
-            for index in rng.permutation(len(pairs) if category in parts else 0)
-            for colors in (pairs[index], pairs[index][::-1])
-        ]
-        take(asks, config.probes, "parts", category)
+        if category in parts:
+            pairs = [pair for pair in combinations(BASIC, 2) if unseen(pair, category)]
+            asks = [
+                {"prompt": part_caption(pair, category, parts[category]), "color": pair[0], "support_color": pair[1]}
+                for index in rng.permutation(len(pairs))
+                for pair in (pairs[index], pairs[index][::-1])
+            ]
+            take(asks, config.probes, "parts", category)
     if not any(row["kind"] == "caption" for row in rows):
         raise ValueError(
             f"no {config.split} object has an unseen caption to evaluate on: the collection needs more meshes"
         )
+    # Every list is cut by the same share, and among equals the captions come first.
+    rows = sorted(rows, key=lambda row: (row["place"], row["kind"]))[: config.most]
+
+    sizes = captions[captions.split == "train"].groupby("category").object_id.nunique()
+    for category in sizes[(sizes >= LARGE) & sizes.index.isin(categories)].nlargest(config.names).index:
+        take([{"prompt": caption([], category)}], NAME_SEEDS, "name", category)
     return pd.DataFrame(rows, columns=COLUMNS).assign(seed=rng.integers(2**31, size=len(rows)), split=config.split)

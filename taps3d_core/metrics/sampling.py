@@ -1,4 +1,4 @@
-"""Shapes from the model and from its baselines, stored as the judges need them."""
+"""Shapes from the model, from its baselines and from the training objects' codes, stored as the judges need them."""
 
 from functools import partial
 from pathlib import Path
@@ -8,13 +8,15 @@ import pandas as pd
 import torch
 
 from taps3d_core.export.meshing import EmptyShapeError, textured_mesh
-from taps3d_core.geometry.materials import png
-from taps3d_core.inference import TextTo3D
-from taps3d_core.metrics.judges import is_one_closed_piece, observe, stands
-from taps3d_core.metrics.prompts import SampleConfig
-from taps3d_core.models.generator import Codes
+from taps3d_core.geometry.materials import PLAIN, png
+from taps3d_core.geometry.mesh import Mesh
+from taps3d_core.inference import TEXTURE_SIZE, TextTo3D
+from taps3d_core.metrics.geometry_scores import evidence
+from taps3d_core.metrics.judges import is_closed
+from taps3d_core.metrics.prompts import SampleConfig, in_turns
+from taps3d_core.models.generator import Codes, Generator
 from taps3d_core.models.store import Model
-from taps3d_core.render.camera import random_cameras
+from taps3d_core.render.camera import SHOWCASE, random_cameras
 from taps3d_core.render.views import render_views, view_record
 from taps3d_core.runtime.device import side_by_side
 from taps3d_core.runtime.files import Arrays, Memo
@@ -22,7 +24,7 @@ from taps3d_core.runtime.seeds import rng_for
 from taps3d_core.runtime.tables import write_shard
 
 SHARD_SIZE = 20
-COPIES = 10  # training shapes a category that are rebuilt from their codes
+STILL = 200  # pixels a side of the picture that the report may show of a shape
 Variant = tuple[pd.DataFrame, Codes]  # a way to make shapes: its prompts, and their codes
 
 
@@ -33,10 +35,8 @@ def prior_codes(backbone: Model, shapes: pd.DataFrame, prompts: pd.DataFrame) ->
     codes = backbone.mappers(noise, noise.geometry[:, :0])
     if len(attempts) == 1:
         return codes
-    distances, rows = (
-        torch.cdist(codes.geometry.cpu(), torch.tensor(np.stack(shapes.code))).numpy(),
-        np.zeros(len(prompts), int),
-    )
+    distances = torch.cdist(codes.geometry.cpu(), torch.tensor(np.stack(shapes.code))).numpy()
+    rows = np.zeros(len(prompts), int)
     for category, places in prompts.groupby("category").indices.items():
         detour = distances[:, (shapes.category == category).to_numpy()].min(1) - distances.min(1)
         rows[places] = np.argsort(detour, kind="stable")[: len(places)]
@@ -47,24 +47,30 @@ def prompted(model: TextTo3D, prompts: pd.DataFrame) -> Variant:
     return prompts, model.codes(list(prompts.prompt), list(prompts.seed))
 
 
-def with_baselines(
-    model: TextTo3D, warm: Model, backbone: Model, shapes: pd.DataFrame, prompts: pd.DataFrame
-) -> dict[str, Variant]:
-    """The "model", its "warm_start" (before L_clip + L_img), the "unconditional" backbone, and any "copy".
-
-    Copies are training shapes rebuilt from their codes, which shows how new a copy would seem.
-    """
-    captions, copies = prompts[prompts.kind == "caption"], shapes.groupby("category").head(COPIES)
-    variants = {
-        "model": prompted(model, prompts),
-        "warm_start": prompted(TextTo3D(warm, model.clip), captions),
+def baselines(warm: TextTo3D, backbone: Model, shapes: pd.DataFrame, prompts: pd.DataFrame) -> dict[str, Variant]:
+    """The "warm_start" (the model before L_clip + L_img) and the "unconditional" backbone, on the unseen captions."""
+    captions = prompts[prompts.kind == "caption"]
+    return {
+        "warm_start": prompted(warm, captions),
         "unconditional": (captions, prior_codes(backbone, shapes, captions)),
     }
-    if len(copies):
-        geometry = torch.tensor(np.stack(copies.code), device=model.clip.device)
-        gray = geometry.new_zeros(len(geometry), backbone.card.generator.texture_dim)
-        variants["copy"] = copies[["category"]].assign(kind="copy", seed=0), Codes(geometry, gray)
-    return variants
+
+
+def rebuilds(shapes: pd.DataFrame, config: SampleConfig, device: torch.device) -> dict[str, Variant]:
+    """Training objects of each category in turn, with their own codes. A published backbone knows none."""
+    chosen = in_turns(shapes.sample(frac=1, random_state=rng_for(config.seed, "rebuilds")), config.rebuilds)
+    if chosen.empty:
+        return {}
+    codes = Codes(*(torch.tensor(np.stack(column), device=device) for column in (chosen.code, chosen.texture)))
+    return {"rebuild": (chosen[["object_id", "category"]].assign(kind="rebuild", seed=0), codes)}
+
+
+@torch.no_grad()
+def unrepaired(generator: Generator, codes: Codes) -> Mesh:
+    """The surface of a batch of one as the generator gives it, before export drops, joins or smooths anything."""
+    fields = generator(codes)
+    [(vertices, faces)] = generator.surfaces(fields, generator.inside(fields))
+    return Mesh.painted(vertices.cpu().numpy(), faces.cpu().numpy(), PLAIN)
 
 
 def write_samples(
@@ -76,16 +82,20 @@ def write_samples(
     codes = Codes(*(torch.cat(part) for part in zip(*(codes for _, codes in variants.values()), strict=True)))
 
     def record(index: int) -> Arrays:
+        own, kind, lit = Codes(*(w[[index]] for w in codes)), table.kind[index], not model.card.baked_light
         try:
-            mesh = textured_mesh(model.generator, Codes(*(w[[index]] for w in codes)), config.texture_size)
+            mesh = textured_mesh(model.generator, own, TEXTURE_SIZE if kind == "rebuild" else config.texture_size)
         except EmptyShapeError:
             return {}
         rng = rng_for("sample", table.seed[index])
-        seen = observe(mesh, rng)
-        seen["sound"] = np.array([is_one_closed_piece(mesh.faces), stands(mesh.vertices, seen["points"])])
-        if table.kind[index] == "caption":
+        seen = evidence(mesh, unrepaired(model.generator, own), rng) | {"closed": np.array([is_closed(mesh)])}
+        if kind == "caption":
             cameras = random_cameras(config.views, rng)
-            seen |= view_record(map(png, render_views(mesh, cameras, config.size, not model.card.baked_light)), cameras)
+            seen |= view_record(map(png, render_views(mesh, cameras, config.size, lit)), cameras)
+        if kind == "rebuild":
+            seen |= {f"mesh.{name}": array for name, array in mesh.to_arrays().items()}
+        if kind in ("caption", "rebuild"):
+            seen["still"] = render_views(mesh, [SHOWCASE], STILL, lit)[0]
         return seen
 
     def shard(start: int) -> None:

@@ -31,8 +31,7 @@ def visible_surface(mesh: Mesh, count: int, rng: np.random.Generator, size: int 
     framed = mesh.normalized()
     depths, fragments = depth_maps(framed, size)
     areas = area_vectors(framed.vertices, framed.faces)
-    drawn = rng.choice(len(areas), 2 * count, p=(area := np.linalg.norm(areas.astype(float), axis=1)) / area.sum())
-    points = interpolate(framed.vertices, framed.faces, drawn.astype(np.int32), _anywhere(len(drawn), rng))
+    drawn, points = by_area(framed, 2 * count, rng)
 
     # Each of these is [3, views, points], in clip space.
     axes = VIEWS[:, :3, :3].transpose(1, 0, 2)
@@ -57,9 +56,11 @@ def visible_surface(mesh: Mesh, count: int, rng: np.random.Generator, size: int 
     return Visible(points, side * unit(areas[face]), Albedo(mesh)(face, weights))
 
 
-def _anywhere(count: int, rng: np.random.Generator) -> np.ndarray:
-    """Corner weights [count, 3] that are uniform over a triangle."""
-    return rng.dirichlet(np.ones(3), count).astype(np.float32)
+def by_area(mesh: Mesh, count: int, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
+    """The faces [count] and places [count, 3] of points spread evenly over all the surface, hidden or not."""
+    area = np.linalg.norm(area_vectors(mesh.vertices, mesh.faces), axis=1).astype(float)
+    face = rng.choice(len(area), count, p=area / area.sum()).astype(np.int32)
+    return face, interpolate(mesh.vertices, mesh.faces, face, rng.dirichlet(np.ones(3), count).astype(np.float32))
 
 
 def degrees_between(a: np.ndarray, b: np.ndarray) -> np.ndarray:
@@ -67,10 +68,14 @@ def degrees_between(a: np.ndarray, b: np.ndarray) -> np.ndarray:
     return np.degrees(np.arctan2(np.linalg.norm(np.cross(a, b), axis=1), np.abs(np.einsum("ni,ni->n", a, b))))
 
 
-def flat_share(surface: Visible) -> float:
-    """Among pairs of points 0.015 to 0.025 apart, the share whose faces agree within 2 degrees. With no pair, 0."""
+def bends(surface: Visible) -> np.ndarray:
+    """The angle in degrees between the faces of each pair of points that are 0.015 to 0.025 apart."""
     near, far = PAIR_DISTANCES
     a, b = KDTree(surface.points).query_pairs(far, output_type="ndarray").T
     apart = np.linalg.norm(surface.points[a] - surface.points[b], axis=1) >= near
-    flat = degrees_between(surface.normals[a[apart]], surface.normals[b[apart]]) <= FLAT_DEGREES
-    return float(flat.sum() / max(len(flat), 1))
+    return degrees_between(surface.normals[a[apart]], surface.normals[b[apart]])
+
+
+def flat_share(angles: np.ndarray) -> float:
+    """The share of `bends` within 2 degrees. With none, 0."""
+    return float(np.sum(angles <= FLAT_DEGREES) / max(len(angles), 1))

@@ -7,7 +7,8 @@ from PIL import Image
 
 from taps3d_core.inference import TextTo3D
 from taps3d_core.render.contact_sheet import contact_sheet
-from taps3d_core.reports.sheets import cell, markdown, still
+from taps3d_core.reports.sheets import still
+from taps3d_core.reports.tables import cell, markdown
 
 SHARES = {
     "r_precision": "R-Precision",
@@ -15,21 +16,22 @@ SHARES = {
     "color": "Colour",
     "two_colors": "Two colours",
     "complete": "Complete",
+    "sound_and_new": "Sound and new",
 }
 
 
 def ablation_table(metrics: dict[str, Any], titles: dict[str, str]) -> str:
     """A row for each variant's title: FID by category, as in the paper, and then the scorecard's shares."""
     categories = {name: scores["fid"] for name, scores in metrics["categories"].items() if scores["fid"]}
-    rows = [["Training", *(f"FID {name}" for name in categories), *SHARES.values(), "Novelty"]]
+    rows = [["Training", *(f"FID {name}" for name in categories), *SHARES.values()]]
     for variant, title in titles.items():
-        figures = [*categories.values(), *(metrics["all"][measure] for measure in (*SHARES, "novelty"))]
-        rows.append([title, *(cell(by_variant.get(variant), counted=False) for by_variant in figures)])
+        columns = [*categories.values(), *(metrics["all"][measure] for measure in SHARES)]
+        rows.append([title, *(cell(by_variant.get(variant), counted=False) for by_variant in columns)])
     first = next(iter(titles))
-    counts = (
-        f"{title} {metrics['all'][name][first]['n']}" for name, title in SHARES.items() if first in metrics["all"][name]
-    )
-    return f"{markdown(rows)}\n\nSamples a row: {', '.join(counts)}. Network for FID: {metrics['networks']['fid']}.\n"
+    figures = {title: metrics["all"][name].get(first) for name, title in SHARES.items()}
+    counts = ", ".join(f"{title} {x['n']} ({x['prompts']})" for title, x in figures.items() if x)
+    network = metrics["networks"]["fid"]
+    return f"{markdown(rows)}\n\nSamples a row, with their distinct prompts: {counts}. Network for FID: {network}.\n"
 
 
 def ablation_sheet(models: dict[str, TextTo3D], prompts: list[str], seeds: int) -> Image.Image:

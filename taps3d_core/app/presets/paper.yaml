@@ -36,11 +36,15 @@ train:
     size: 1024
 sample:
   per_category: 5000
+  probes: 50
+  most: null
+  full: true
   views: 10
   size: 1024
   texture_size: 2048
 evaluate:
   inception: inception-2015-12-05
+  real_objects: null
   real_views: 100
   chamfer_points: 2048
 

@@ -27,7 +27,10 @@ train:
     batch: 2
 sample:
   per_category: 3
-  probes: 4
+  probes: 2
+  rebuilds: 4
+  full: true
+  views: 2
 evaluate:
   pointnet_steps: 30
 report:
