@@ -5,6 +5,7 @@ from pathlib import Path
 from pipeline.stage import params, resuming, run
 from taps3d_core.reports.overview import overview
 from taps3d_core.runtime.files import write_whole
+from taps3d_core.runtime.problems import problem_lines
 from taps3d_core.runtime.tables import Shards, write_table
 from taps3d_core.sources.collection import prepare
 from taps3d_core.sources.listing import PrepareConfig
@@ -19,8 +20,8 @@ def main() -> None:
         write_table(collection.nouns, Path("data/taxonomy.parquet"))
         write_table(collection.problems, Path("data/problems.parquet"))
         write_whole(page, overview(collection, Shards(meshes)))
-    for source, skipped, cause in collection.problems[:20].itertuples(index=False):
-        print(f"{'skipped' if skipped else 'warning'}: {source}: {cause}")
+    for line in problem_lines(collection.problems.itertuples(index=False))[:60]:
+        print(line)
     print(f"{len(collection.objects)} objects, and {collection.problems.skipped.sum()} skipped: see {page}")
 
 

@@ -15,6 +15,7 @@ from typing import Any
 from ruamel.yaml import YAML, YAMLError
 
 from taps3d_core.runtime.config import C, validated
+from taps3d_core.runtime.errors import plain_errors
 from taps3d_core.runtime.files import Memo, write_json
 from taps3d_core.runtime.memory import keep_freed_memory
 from taps3d_core.runtime.seeds import stable_hash
@@ -73,12 +74,8 @@ def run(main: Callable[[], None], torchrun: bool = False) -> None:
     keep_freed_memory()
     start = time.perf_counter()
     TIMINGS.parent.mkdir(exist_ok=True)
-    try:
+    with plain_errors():
         main()
-    except (ValueError, OSError) as error:
-        if sys.flags.dev_mode:  # PYTHONDEVMODE=1
-            raise
-        sys.exit(f"error: {error}")
     timings = json.loads(TIMINGS.read_bytes()) if TIMINGS.exists() else {}
     timings[os.environ.get("DVC_STAGE", Path(sys.argv[0]).stem)] = round(time.perf_counter() - start, 1)
     if WRITES:

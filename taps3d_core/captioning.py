@@ -1,15 +1,14 @@
 """Captions for a folder of meshes in one go, with no project and no training."""
 
+import re
 from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import pandas as pd
 
-from taps3d_core.app.project import default_params, overlay, plain
-from taps3d_core.captions.ranking import CaptionConfig, rerank
-from taps3d_core.captions.retrieval import RetrieveConfig, retrieve_words
-from taps3d_core.captions.vocabulary import VocabConfig, build_vocabulary
+from taps3d_core.app.params import default_params, overlay, plain
+from taps3d_core.captions.chain import ChainConfig, caption_objects
 from taps3d_core.clip.embedding import EmbedConfig, embed_objects, shared_clip
 from taps3d_core.clip.files import ClipConfig
 from taps3d_core.render.dataset import RenderConfig, render_record
@@ -24,6 +23,14 @@ from taps3d_core.sources.listing import PrepareConfig
 # Such a folder holds things of any kind, so no noun is owed a share, and like outlines need not be like things.
 ANY_THINGS = {"vocab": {"nouns": {}}, "retrieve": {"neighbors": 0.0, "balance": 0.0}}
 FORMATS = (".parquet", ".csv", ".jsonl")
+FORMULA = r"^(?=\s*[=+\-@]|[\t\r])"  # the start of a cell that a spreadsheet would compute
+
+
+class Sections(ChainConfig):
+    clip: ClipConfig
+    prepare: PrepareConfig
+    render: RenderConfig
+    embed: EmbedConfig
 
 
 def caption_meshes(
@@ -35,20 +42,16 @@ def caption_meshes(
     pose = {"source": str(path), "up": up, "front": front or ("-y" if up.endswith("z") else "+z")}
     counts = {"render": {"views": views}, "embed": {"views": views}, "caption": {"per_object": per_object}}
     overlay(params, {"prepare": pose} | counts)
-    clip, caption = validated(ClipConfig, params["clip"]), validated(CaptionConfig, params["caption"])
-    render = partial(render_record, config=validated(RenderConfig, params["render"]))
+    config = validated(Sections, {section: params[section] for section in Sections.model_fields})
     with TemporaryDirectory() as scratch:
         meshes, pictures = Path(scratch, "meshes"), Path(scratch, "views")
-        collection = prepare(validated(PrepareConfig, params["prepare"]), meshes)
-        map_shards(render, meshes, pictures, NO_MEMO, "render")
+        collection = prepare(config.prepare, meshes)
+        map_shards(partial(render_record, config=config.render), meshes, pictures, NO_MEMO, "render")
         palettes = map_shards(palette_record, meshes, None, NO_MEMO, "colours")
-        embeddings = embed_objects(clip, pictures, validated(EmbedConfig, params["embed"]), NO_MEMO)
+        embeddings = embed_objects(config.clip, pictures, config.embed, NO_MEMO)
     objects = collection.objects.merge(embeddings).assign(split="train")  # nothing is held out from the statistics
     objects["palette"] = [palettes[name]["palette"] for name in objects.object_id]
-    model = shared_clip(clip)
-    vocabulary = build_vocabulary(model, objects, collection.nouns, validated(VocabConfig, params["vocab"]))
-    words = retrieve_words(model, objects, vocabulary, validated(RetrieveConfig, params["retrieve"]))
-    table = rerank(model, objects, words, caption).drop(columns="split")
+    table = caption_objects(shared_clip(config.clip), objects, collection.nouns, config).captions.drop(columns="split")
     return table.merge(objects[["object_id", "source"]]), collection.problems
 
 
@@ -59,11 +62,13 @@ def check_table(path: Path, overwrite: bool) -> None:
 
 
 def write_captions(table: pd.DataFrame, path: Path) -> None:
-    """In a CSV file, `adjectives` are joined by semicolons."""
+    """In a CSV file, `adjectives` are joined by semicolons, and text that starts as a formula does gets a `'`."""
     if path.suffix.lower() == ".parquet":
         return write_table(table, path)
     with replacing(path) as partial:
         if path.suffix.lower() == ".jsonl":
             table.to_json(partial, orient="records", lines=True, force_ascii=False)
-        else:  # spreadsheets read UTF-8 only after its mark
-            table.assign(adjectives=table.adjectives.str.join(";")).to_csv(partial, index=False, encoding="utf-8-sig")
+        else:
+            sheet = table.assign(adjectives=table.adjectives.str.join(";"))
+            sheet = sheet.map(lambda cell: re.sub(FORMULA, "'", cell) if isinstance(cell, str) else cell)
+            sheet.to_csv(partial, index=False, encoding="utf-8-sig")  # spreadsheets read UTF-8 only after its mark

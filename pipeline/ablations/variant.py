@@ -4,10 +4,8 @@ import sys
 from pathlib import Path
 
 from pipeline.stage import read_yaml, resuming, run
-from taps3d_core.app.project import overlay
-from taps3d_core.captions.ranking import CaptionConfig, rerank
-from taps3d_core.captions.retrieval import RetrieveConfig, retrieve_words
-from taps3d_core.captions.vocabulary import VocabConfig, build_vocabulary
+from taps3d_core.app.params import overlay
+from taps3d_core.captions.chain import ChainConfig, caption_objects
 from taps3d_core.clip.files import ClipConfig
 from taps3d_core.clip.model import Clip
 from taps3d_core.inference import TextTo3D
@@ -15,16 +13,13 @@ from taps3d_core.mappers.text_model import TrainConfig, TrainingData, train_mode
 from taps3d_core.metrics.prompts import SampleConfig, unseen_prompts
 from taps3d_core.metrics.sampling import prompted, write_samples
 from taps3d_core.models.store import Model
-from taps3d_core.runtime.config import Config, validated
+from taps3d_core.runtime.config import validated
 from taps3d_core.runtime.device import default_device
 from taps3d_core.runtime.tables import Shards, read_table, write_table
 
 
-class Sections(Config):
+class Sections(ChainConfig):
     clip: ClipConfig
-    vocab: VocabConfig
-    retrieve: RetrieveConfig
-    caption: CaptionConfig
     train: TrainConfig
     sample: SampleConfig
 
@@ -44,11 +39,10 @@ def main() -> None:
     truth = read_table(Path("data/truth.parquet"))
     prompts = unseen_prompts(captions, truth, backbone.card.categories, config.caption.parts, config.sample)
 
-    if (changes | ablations["every_variant"]).keys() & {"vocab", "retrieve", "caption"}:
+    if (changes | ablations["every_variant"]).keys() & ChainConfig.model_fields.keys():
         objects = read_table(Path("data/objects.parquet")).merge(read_table(Path("data/embeddings.parquet")))
         objects = objects.merge(scans.table("palette", "outline"))
-        vocabulary = build_vocabulary(clip, objects, read_table(Path("data/taxonomy.parquet")), config.vocab)
-        captions = rerank(clip, objects, retrieve_words(clip, objects, vocabulary, config.retrieve), config.caption)
+        vocabulary, captions = caption_objects(clip, objects, read_table(Path("data/taxonomy.parquet")), config)
     data = TrainingData(read_table(Path("data/codes.parquet")), captions, vocabulary, scans, Shards(Path("data/views")))
     with resuming() as memo:
         model = train_model(backbone, data, clip, config.train, memo).model

@@ -4,6 +4,7 @@ from pathlib import Path
 
 import torch
 
+from taps3d_core.app.params import default_params
 from taps3d_core.backbone.fitting import BackboneConfig
 from taps3d_core.captions.ranking import CaptionConfig
 from taps3d_core.captions.retrieval import RetrieveConfig
@@ -21,6 +22,7 @@ from taps3d_core.render.dataset import RenderConfig
 from taps3d_core.reports.sheets import ReportConfig
 from taps3d_core.runtime.config import Config
 from taps3d_core.scan.targets import ScanConfig
+from taps3d_core.sources.collection import require_trainable
 from taps3d_core.sources.listing import PrepareConfig, list_source
 
 
@@ -40,8 +42,22 @@ class Params(Config):
     report: ReportConfig
 
 
+def check_words(params: Params, categories: list[str]) -> None:
+    """Raise ValueError for words that would do nothing."""
+    own_parts = params.caption.parts.keys() - default_params()["caption"]["parts"].keys()
+    for key, named in {"vocab.nouns": params.vocab.nouns.keys(), "caption.parts": own_parts}.items():
+        if absent := sorted(named - set(categories)):
+            raise ValueError(f"{key}: the collection has no category {absent[0]!r}, only {', '.join(categories)}")
+    lists = {"report.prompts": params.report.prompts, "vocab.add": params.vocab.add, "vocab.ban": params.vocab.ban}
+    lists |= {f"vocab.nouns.{category}": nouns for category, nouns in params.vocab.nouns.items()}
+    lists |= {f"caption.parts.{category}": parts for category, parts in params.caption.parts.items()}
+    for key, texts in lists.items():
+        if blank := [number for number, text in enumerate(texts, 1) if not text.strip()]:
+            raise ValueError(f"{key}: entry {blank[0]} is empty")
+
+
 def check(params: Params) -> None:
-    """Raise ValueError for params that contradict each other, and for files and weights that cannot be had."""
+    """Raise ValueError for params that cannot work, for too few meshes, and for weights that cannot be had."""
     listing, published = list_source(params.prepare), params.backbone.published
     categories = sorted({entry.category for entry in listing.entries})
     if not listing.has_meshes and (not published.category or params.retrieve.check_colors or params.retrieve.neighbors):
@@ -60,6 +76,8 @@ def check(params: Params) -> None:
             )
         if load_published(published).card.text_dim:
             raise ValueError(f"{published.checkpoint} is a TAPS3D snapshot, not a backbone: use `taps3d import`")
+    check_words(params, categories)
+    require_trainable(listing, params.prepare)
     if params.render.engine == "blender" and not params.prepare.renders:
         blender_command(SCRIPT)
     if params.evaluate.pointnet:

@@ -7,7 +7,8 @@ from pathlib import Path
 from typing import NoReturn
 
 from taps3d_core.app import commands
-from taps3d_core.app.project import PRESETS
+from taps3d_core.app.params import PRESETS
+from taps3d_core.runtime.errors import plain_errors
 from taps3d_core.runtime.memory import keep_freed_memory
 
 EXAMPLES = [
@@ -19,10 +20,13 @@ EXAMPLES = [
     "caption ~/models --out captions.csv",
     "inspect ~/models",
     "init my-project --meshes ~/models",
+    "init my-project --meshes kit.zip --categories-from-names",
     "init paper-cars --preset paper --category car --meshes ~/ShapeNetCore.v1",
     "import snapshot.pt --category car --out car-model",
+    "upgrade my-project",
     "ablate",
 ]
+MOST_AT_ONCE = 1000  # shapes or views that are all held in memory
 DEFAULT = "default: %(default)s"
 
 
@@ -31,16 +35,13 @@ class Parser(argparse.ArgumentParser):
         self.exit(2, f"error: {message}\nSee `{self.prog} --help`.\n")
 
 
-def positive(text: str) -> int:
-    if not text.isdecimal() or not int(text):
-        raise argparse.ArgumentTypeError(f"must be a whole number of at least 1, not {text!r}")
-    return int(text)
+def whole(least: int, most: int = 10**9) -> Callable[[str], int]:
+    def number(text: str) -> int:
+        if not text.isdecimal() or not least <= int(text) <= most:
+            raise argparse.ArgumentTypeError(f"must be a whole number from {least} to {most:,}, not {text!r}")
+        return int(text)
 
-
-def port(text: str) -> int:
-    if positive(text) > 65535:
-        raise argparse.ArgumentTypeError(f"must be at most 65535, not {text}")
-    return int(text)
+    return number
 
 
 def examples(command: str = "") -> dict:
@@ -58,7 +59,7 @@ def add_shape(command: Parser) -> None:
     command.add_argument("--seed", type=int, default=0, metavar="N", help="another seed gives another shape")
     command.add_argument("--texture-seed", type=int, metavar="N", help="other paint on that shape; default: the seed")
     command.add_argument("--texture-size", type=int, default=1024, metavar="PIXELS", help=DEFAULT)
-    command.add_argument("--faces", type=positive, metavar="N", help="the most triangles that a mesh may have")
+    command.add_argument("--faces", type=whole(1), metavar="N", help="the most triangles that a mesh may have")
     command.add_argument("--overwrite", action="store_true", help="replace existing files")
 
 
@@ -80,7 +81,7 @@ def parser() -> Parser:
     command.add_argument(
         "--out", type=Path, required=True, metavar="FILE", help="a .glb, or an .obj with .mtl and .png"
     )
-    command.add_argument("--count", type=positive, default=1, metavar="K", help="K shapes, with seeds in their names")
+    command.add_argument("--count", type=whole(1), default=1, metavar="K", help="K shapes, with seeds in their names")
     command.add_argument(
         "--turntable", type=Path, metavar="FILE", help="also a .gif of it turning, or a .png of its sides"
     )
@@ -89,34 +90,43 @@ def parser() -> Parser:
     command = add("interpolate", commands.interpolate, "blend from one prompt to another")
     command.add_argument("start", metavar="A")
     command.add_argument("end", metavar="B")
-    command.add_argument("--steps", type=positive, default=7, metavar="K", help=f"shapes, with both ends; {DEFAULT}")
+    command.add_argument(
+        "--steps", type=whole(2, MOST_AT_ONCE), default=7, metavar="K", help=f"shapes, with both ends; {DEFAULT}"
+    )
     kinds = f"a .png or .jpg strip, a .gif, or numbered .glb or .obj files; {DEFAULT}"
     command.add_argument("--out", type=Path, default=Path("interpolation.png"), metavar="FILE", help=kinds)
     add_shape(command)
 
     command = add("serve", commands.serve, "try prompts in a local page")
     add_model(command)
-    command.add_argument("--port", type=port, default=8080, help=f"or the next free one; {DEFAULT}")
+    command.add_argument("--port", type=whole(1, 65535), default=8080, help=f"or the next free one; {DEFAULT}")
 
-    sources = "a folder of meshes, ShapeNet, or a .sh3f library"
+    sources = "a folder or zip of meshes, ShapeNet, or a .sh3f library"
     command = add("caption", commands.caption, "caption meshes, with no training")
     command.add_argument("path", type=Path, help=f"a mesh, {sources}")
     command.add_argument("--out", type=Path, required=True, metavar="FILE", help="a .parquet, .csv or .jsonl")
-    command.add_argument("--per-object", type=positive, default=20, metavar="K", help=f"captions; {DEFAULT}")
-    command.add_argument("--views", type=positive, default=6, metavar="K", help=f"that CLIP looks at; {DEFAULT}")
+    command.add_argument("--per-object", type=whole(1), default=20, metavar="K", help=f"captions; {DEFAULT}")
+    command.add_argument(
+        "--views", type=whole(1, MOST_AT_ONCE), default=6, metavar="K", help=f"that CLIP looks at; {DEFAULT}"
+    )
     command.add_argument("--up", default="+y", choices=["+y", "+z"], help=f"the meshes' up axis; {DEFAULT}")
     command.add_argument("--overwrite", action="store_true", help="replace an existing file")
 
-    command = add("inspect", commands.inspect, "show what the reader sees in a mesh file or folder")
+    command = add("inspect", commands.inspect, "show what the reader sees in a mesh file, folder or zip")
     command.add_argument("path", type=Path)
     command.add_argument("--json", action="store_true", help="a JSON object a line")
 
     command = add("init", commands.init, "make a DVC project, ready for `dvc repro`")
     command.add_argument("folder", type=Path, metavar="DIR")
     command.add_argument("--meshes", type=Path, metavar="PATH", help=f"GET3D's renders, {sources}; default: built-in")
+    by_name = "sort the models by the first words of their names, as in tree_oak.obj"
+    command.add_argument("--categories-from-names", action="store_true", help=by_name)
     command.add_argument("--preset", choices=list(PRESETS))
     command.add_argument("--category", help="for the paper preset: car (the default), chair, motorbike or table")
     command.add_argument("--checkpoint", type=Path, metavar="FILE", help="for the paper preset; default: downloaded")
+
+    command = add("upgrade", commands.upgrade, "renew a project's code and params, keeping your changes")
+    command.add_argument("folder", type=Path, nargs="?", default=Path(), metavar="DIR", help="default: this folder")
 
     command = add("import", commands.import_snapshot, "turn a snapshot of the TAPS3D authors' code into a model folder")
     command.add_argument("checkpoint", metavar="SNAPSHOT")
@@ -133,8 +143,7 @@ def main(argv: Sequence[str] | None = None) -> None:
     arguments = parser().parse_args(argv)
     keep_freed_memory()
     try:
-        arguments.run(arguments)
-    except (ValueError, OSError) as error:
-        sys.exit(f"error: {error}")
+        with plain_errors():
+            arguments.run(arguments)
     except KeyboardInterrupt:
         sys.exit(130)

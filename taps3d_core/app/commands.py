@@ -3,13 +3,19 @@
 import json
 import sys
 from argparse import Namespace
+from collections import Counter
+from collections.abc import Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from taps3d_core.app.project import init_project, run_ablations
+from taps3d_core.runtime.files import check_free, printable, read_lines, read_text, slug
+from taps3d_core.runtime.problems import problem_lines
 
 if TYPE_CHECKING:
     from taps3d_core.inference import Options
+    from taps3d_core.sources.listing import Listing
+
+MOST_SHAPES = 100_000
 
 
 def numbered(path: Path, label: str) -> Path:
@@ -25,26 +31,24 @@ def options_of(arguments: Namespace) -> "Options":
     }
 
 
-def read_prompts(path: Path) -> dict[int, str]:
-    """The lines that are not blank, by their numbers."""
-    try:
-        lines = path.read_text("utf-8-sig").split("\n")
-    except UnicodeDecodeError as error:
-        raise ValueError(f"{path} is not UTF-8 text: save it with that encoding") from error
-    if not (prompts := {number: line.strip() for number, line in enumerate(lines, 1) if line.strip()}):
-        raise ValueError(f"{path} holds no prompts: write one a line")
-    return prompts
+def file_label(line: int, prompt: str, seed: int, count: int) -> str:
+    """What sets one shape's files apart: its line in a file of prompts, and its seed if there are several."""
+    label = f"-{line}-{slug(prompt)}" if line else ""
+    return f"{label}-{seed}" if count > 1 else label
 
 
 def generate(arguments: Namespace) -> None:
     from taps3d_core.export.figures import check_picture
     from taps3d_core.export.formats import export_paths
     from taps3d_core.inference import TextTo3D, in_batches
-    from taps3d_core.runtime.files import check_free, slug
 
-    prompts = read_prompts(arguments.prompts) if arguments.prompts else {0: arguments.prompt}
+    prompts = read_lines(arguments.prompts) if arguments.prompts else {0: arguments.prompt}
+    if not prompts:
+        raise ValueError(f"{arguments.prompts} holds no prompts: write one a line")
+    if (total := len(prompts) * arguments.count) > MOST_SHAPES:
+        raise ValueError(f"that asks for {total:,} shapes, and one command makes at most {MOST_SHAPES:,}")
     jobs = [
-        (prompt, seed, f"-{line}-{slug(prompt)}" * bool(line) + f"-{seed}" * (arguments.count > 1))
+        (prompt, seed, file_label(line, prompt, seed, arguments.count))
         for line, prompt in prompts.items()
         for seed in range(arguments.seed, arguments.seed + arguments.count)
     ]
@@ -60,7 +64,8 @@ def generate(arguments: Namespace) -> None:
         try:
             model.check(prompt, arguments.force)
         except ValueError as error:
-            raise ValueError(f"{arguments.prompts}, line {line}: " * bool(line) + str(error)) from error
+            place = f"{arguments.prompts}, line {line}: " if line else ""
+            raise ValueError(f"{place}{error}") from error
 
     def write(prompt: str, seed: int, label: str) -> None:
         shape = model.generate(prompt, seed, **options_of(arguments))
@@ -77,7 +82,6 @@ def interpolate(arguments: Namespace) -> None:
     from taps3d_core.export.figures import PICTURES, check_picture, is_animation, save_views
     from taps3d_core.export.formats import export_paths
     from taps3d_core.inference import TextTo3D
-    from taps3d_core.runtime.files import check_free
 
     out, prompts = arguments.out, (arguments.start, arguments.end)
     paths = [] if out.suffix.lower() in PICTURES else [numbered(out, f"-{step}") for step in range(arguments.steps)]
@@ -90,7 +94,9 @@ def interpolate(arguments: Namespace) -> None:
         shape.export(path, overwrite=arguments.overwrite)
     if not paths:
         views, labels = [shape.views()[0] for shape in shapes], [prompts[0], *[""] * (len(shapes) - 2), prompts[1]]
-        save_views(views + views[-2:0:-1] * is_animation(out), labels, out, arguments.overwrite)  # there and back
+        if is_animation(out):
+            views += views[-2:0:-1]  # there and back
+        save_views(views, labels, out, arguments.overwrite)
     print(*paths or [out], sep="\n")
 
 
@@ -109,9 +115,10 @@ def caption(arguments: Namespace) -> None:
     check_table(arguments.out, arguments.overwrite)
     table, problems = caption_meshes(arguments.path, arguments.per_object, arguments.views, arguments.up)
     write_captions(table, arguments.out)
-    for source, skipped, cause in problems.itertuples(index=False):
-        print(f"{'skipped' if skipped else 'warning'}: {source}: {cause}", file=sys.stderr)
-    print(f"{arguments.out}: {table.object_id.nunique()} objects captioned, and {problems.skipped.sum()} skipped")
+    for line in problem_lines(problems.itertuples(index=False), None):
+        print(line, file=sys.stderr)
+    counts = f"{table.object_id.nunique()} objects captioned, and {problems.skipped.sum()} files skipped"
+    print(f"{printable(str(arguments.out))}: {counts}")
 
 
 def import_snapshot(arguments: Namespace) -> None:
@@ -131,11 +138,37 @@ def import_snapshot(arguments: Namespace) -> None:
     print(arguments.out)
 
 
+def counted(categories: Iterable[object]) -> str:
+    return ", ".join(f"{count} {name}" for name, count in sorted(Counter(map(str, categories)).items()))
+
+
+def offer_categories(listing: "Listing") -> None:
+    from taps3d_core.sources.names import UNSORTED, matching_category, prefix_rules
+
+    names = [entry.names for entry in listing.entries]
+    rules = prefix_rules(names)
+    suggested = [matching_category(rules, model) or UNSORTED for model in names]
+    present = {entry.category for entry in listing.entries}
+    says_more = present == {UNSORTED} or (len(present) == 1 and len(rules) > 2)
+    if says_more and 3 * suggested.count(UNSORTED) <= 2 * len(names):  # and it sorts a third of them at least
+        print(f"Their names suggest categories: {counted(suggested)}.")
+        print("To take those, run `init` with --categories-from-names, or put this under `prepare` in params.yaml:")
+        print(f"  categories: {json.dumps(rules, ensure_ascii=False)}")
+
+
 def init(arguments: Namespace) -> None:
+    from taps3d_core.app.project import init_project
+
     choices = arguments.meshes, arguments.preset, arguments.category, arguments.checkpoint
-    found, minutes = init_project(arguments.folder, *choices)
-    print(f"Found {found.total()} meshes: {', '.join(f'{count} {name}' for name, count in sorted(found.items()))}.")
-    print(f"Next, run `dvc repro` in {arguments.folder}.")
+    listing, minutes, note = init_project(arguments.folder, *choices, arguments.categories_from_names)
+    print(f"Found {len(listing.entries)} meshes: {counted(entry.category for entry in listing.entries)}.")
+    if listing.problems:
+        print(*problem_lines(listing.problems), "After `prepare`, reports/collection.html names them all.", sep="\n")
+    if not arguments.categories_from_names:
+        offer_categories(listing)
+    if note:
+        print(note)
+    print(f"Next, run `dvc repro` in {printable(str(arguments.folder))}.")
     if minutes is None:
         print("This preset is meant for GPUs, where the paper's authors trained for 10 hours on four.")
     else:
@@ -143,12 +176,31 @@ def init(arguments: Namespace) -> None:
         print(f"It should take about {length} on two cores with bfloat16, and two or three times as long without.")
 
 
-def inspect(arguments: Namespace) -> None:
-    from taps3d_core.app.inspection import describe, inspect_path
+def upgrade(arguments: Namespace) -> None:
+    from taps3d_core.app.checks import Params
+    from taps3d_core.app.merging import parsed
+    from taps3d_core.app.upgrade import PARAMS, upgrade_project
+    from taps3d_core.runtime.config import validated
 
+    print(printable("\n".join(upgrade_project(arguments.folder.absolute()))))
+    try:
+        validated(Params, parsed(read_text(arguments.folder / PARAMS), PARAMS))
+    except ValueError as error:
+        print(f"Before `dvc repro`, correct {PARAMS}: {error}")
+
+
+def inspect(arguments: Namespace) -> None:
+    from taps3d_core.app.inspection import describe, inspect_path, tally
+
+    files = []
     for facts in inspect_path(arguments.path):
         print(json.dumps(facts) if arguments.json else describe(facts))
+        files.append(facts)
+    if len(files) > 1 and not arguments.json:
+        print(tally(files))
 
 
 def ablate(_: Namespace) -> None:
+    from taps3d_core.app.project import run_ablations
+
     run_ablations(Path.cwd())

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 import viser
 
+from taps3d_core.app.origins import own_pages_only
 from taps3d_core.captions.phrases import caption
 from taps3d_core.inference import Shape, TextTo3D
 from taps3d_core.runtime.files import slug
@@ -92,7 +93,8 @@ class LocalServer(viser.ViserServer):
 
 def serve(model: TextTo3D, port: int = 8080, force: bool = False) -> viser.ViserServer:
     """Start the page on loopback, at the first free port from `port`."""
-    server = LocalServer("127.0.0.1", port, label="taps3d", verbose=False)
+    with own_pages_only():
+        server = LocalServer("127.0.0.1", port, label="taps3d", verbose=False)
     server.gui.configure_theme(show_logo=False, show_share_button=False, control_layout="fixed", control_width="large")
     server.scene.set_up_direction("+y")
     server.initial_camera.position, server.initial_camera.look_at = tuple(CAMERA), (0, -0.08, 0)

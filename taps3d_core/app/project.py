@@ -1,56 +1,42 @@
 """Making DVC projects, and running their ablations."""
 
-import json
 import os
 import shutil
 import subprocess
 import sys
-from collections import Counter
 from collections.abc import MutableMapping
 from pathlib import Path
+from typing import NamedTuple
 
-from ruamel.yaml import YAML
+from taps3d_core.app.base import release_base, release_files
+from taps3d_core.app.params import DEFAULTS, PRESETS, as_text, editor, overlay, plain, preset_params
+from taps3d_core.runtime.config import validated
+from taps3d_core.runtime.files import LINK, behind_link, write_whole
+from taps3d_core.sources.collection import require_trainable
+from taps3d_core.sources.listing import Listing, PrepareConfig, list_source
+from taps3d_core.sources.names import prefix_rules
+from taps3d_core.sources.rendered import is_rendered
+from taps3d_core.sources.watch import obstacle
 
-PACKAGE = Path(__file__).parents[1]
-# A wheel carries the pipeline inside the package. In a checkout, it lies beside it.
-TEMPLATE = PACKAGE / "template" if (PACKAGE / "template").is_dir() else PACKAGE.parent
-DEFAULTS = PACKAGE / "app/defaults.yaml"  # a checkout's params.yaml starts as this, and is then the user's
-PRESETS = {path.stem: path for path in sorted((PACKAGE / "app/presets").glob("*.yaml"))}
-# The defaults suit the built-in collection, whose shapes are many, alike enough to blend, and evenly spread over nouns.
-OWN_MESHES = {
-    "vocab": {"nouns": {}},
-    "retrieve": {"balance": 0.5},
-    "backbone": {"stretch": 0.13},
-    "train": {"borrow": 0.5, "blend": 0.0},
-    "report": {"prompts": []},
-}
-LITTER = shutil.ignore_patterns("__pycache__", "template", "dvc.yaml", "dvc.lock")
+__all__ = ["DEFAULTS", "PRESETS", "editor", "overlay"]
 
-
-def overlay(params: MutableMapping, changes: MutableMapping) -> None:
-    """Change values in place, which keeps the comments beside them. Tables keyed by category are replaced whole."""
-    for key, value in changes.items():
-        if isinstance(value, MutableMapping) and key not in ("nouns", "parts", "categories"):
-            overlay(params[key], value)
-        else:
-            params[key] = value
-
-
-def editor() -> YAML:
-    """Reads and writes params with their comments."""
-    yaml = YAML()
-    yaml.width, yaml.preserve_quotes = 120, True
-    yaml.indent(mapping=2, sequence=4, offset=2)
-    return yaml
+ABLATION_STAGES, ABLATIONS_IN_USE = "pipeline/ablations/stages.yaml", "pipeline/ablations/dvc.yaml"
+STAND_IN = "watched"
+WATCH = f"""# DVC cannot hash the folder that {LINK} leads to, so this stage tells it of changes there.
+stages:
+  watch:
+    wdir: ..
+    cmd: python -m pipeline.watch
+    always_changed: true
+    outs:
+      - {STAND_IN}/fingerprint: {{cache: false}}
+"""
 
 
-def default_params() -> dict:
-    return editor().load(DEFAULTS)
-
-
-def plain(params: dict) -> dict:
-    """In Python's own types, which the editor's are not."""
-    return json.loads(json.dumps(params))
+class Made(NamedTuple):
+    listing: Listing
+    minutes: float | None  # see `minutes_to_run`
+    note: str | None  # on a source that DVC cannot hash
 
 
 def minutes_to_run(params: dict, objects: int) -> float | None:
@@ -79,10 +65,24 @@ def dvc(folder: Path, *arguments: str) -> None:
 
 
 def run_ablations(folder: Path) -> None:
-    if not (stages := folder / "pipeline/ablations/stages.yaml").is_file():
+    if not (folder / ABLATION_STAGES).is_file():
         raise ValueError(f"{folder} is not a project with ablations: run this in one that `taps3d init` has made")
-    shutil.copyfile(stages, stages.with_stem("dvc"))
-    dvc(folder, "repro", "pipeline/ablations/dvc.yaml")
+    shutil.copyfile(folder / ABLATION_STAGES, folder / ABLATIONS_IN_USE)
+    dvc(folder, "repro", ABLATIONS_IN_USE)
+
+
+def stand_in_for(source: Path, prepare: MutableMapping) -> str | None:
+    """If DVC cannot hash the source, make the params name its stand-in, and say why. `link_source` makes that."""
+    if behind_link(source) != source or not (cause := obstacle(source)):
+        return None
+    prepare.update({key: STAND_IN for key in ("source", "renders") if prepare[key] == prepare["source"]})
+    return f"DVC cannot hash the source, since {cause}. The stage in {STAND_IN}/ watches it instead, on every run."
+
+
+def link_source(folder: Path, source: Path) -> None:
+    write_whole(folder / STAND_IN / "dvc.yaml", WATCH.encode())
+    (folder / STAND_IN / LINK).unlink(missing_ok=True)
+    (folder / STAND_IN / LINK).symlink_to(source.resolve(), source.is_dir())
 
 
 def init_project(
@@ -91,27 +91,50 @@ def init_project(
     preset: str | None = None,
     category: str | None = None,
     checkpoint: Path | None = None,
-) -> tuple[Counter[str], float | None]:
+    by_name: bool = False,
+) -> Made:
     """Make a project that holds its own copy of the code, so that DVC hashes exactly what runs.
 
-    Returns how many meshes the source has in each category, and `minutes_to_run`.
+    Args:
+        by_name: take the categories from the first words of the models' names.
     """
     if folder.exists() and any(folder.iterdir()):
         raise ValueError(f"{folder} is not empty")
-    if preset is not None and preset not in PRESETS:
-        raise ValueError(f"there is no preset {preset!r}: choose from {', '.join(PRESETS)}")
-    yaml, params = editor(), default_params()
-    if meshes is not None:
-        overlay(params, OWN_MESHES)
-    if preset is not None:
-        changes = yaml.load(PRESETS[preset])
-        classes = changes.pop("by_category", {})
-        overlay(params, changes)
-        if classes:
-            if (category := category or next(iter(classes))) not in classes:
-                raise ValueError(f"the {preset} preset has no category {category!r}: choose from {', '.join(classes)}")
-            overlay(params, classes[category])
-    if params["backbone"]["published"]["category"] is None:
+    if meshes is not None and folder.resolve().is_relative_to(meshes.resolve()):
+        raise ValueError(f"{folder} is inside {meshes}: a project's outputs cannot be part of its source")
+    params = _chosen_params(meshes, preset, category, checkpoint)
+    prepare = params["prepare"]
+    config = validated(PrepareConfig, plain(prepare), "prepare")
+    listing = list_source(config)
+    if by_name:
+        prepare["categories"] = prefix_rules([entry.names for entry in listing.entries])
+        if not prepare["categories"]:
+            raise ValueError("no first word is shared by enough of the models' names to make a category")
+        listing = list_source(config := validated(PrepareConfig, plain(prepare), "prepare"))
+    if not params["backbone"]["published"]["category"]:  # its split lists are yet to be set, so that is left to `check`
+        require_trainable(listing, config)
+
+    note = stand_in_for(meshes.resolve(), prepare) if meshes else None
+    if meshes and note:
+        link_source(folder, meshes)
+    files = release_files()
+    for name, content in files.items():
+        write_whole(folder / name, content)
+    release_base(files, preset, category).save(folder)
+    write_whole(folder / "params.yaml", as_text(params).encode())
+    write_whole(folder / ".gitignore", b"__pycache__/\n/data/\n/reports/timings.json\n")
+    git = shutil.which("git")
+    if git:
+        subprocess.run([git, "init", "--quiet"], cwd=folder, check=True)
+    dvc(folder, "init", "--quiet", *([] if git else ["--no-scm"]))
+    dvc(folder, "config", "core.analytics", "false")
+    return Made(listing, minutes_to_run(params, len(listing.entries)), note)
+
+
+def _chosen_params(meshes: Path | None, preset: str | None, category: str | None, checkpoint: Path | None) -> dict:
+    params = preset_params(preset, category)
+    published = params["backbone"]["published"]
+    if published["category"] is None:
         if category or checkpoint:
             raise ValueError("a category and a checkpoint are for the paper preset")
     elif meshes is None:
@@ -119,29 +142,11 @@ def init_project(
     if checkpoint is not None:
         if not checkpoint.is_file():
             raise ValueError(f"there is no file {checkpoint}")
-        params["backbone"]["published"]["checkpoint"] = str(checkpoint.resolve())
+        if cause := obstacle(checkpoint.resolve()):
+            raise ValueError(f"DVC cannot depend on {checkpoint}, since {cause}")
+        published["checkpoint"] = str(checkpoint.resolve())
     if meshes is not None:
-        if folder.resolve().is_relative_to(meshes.resolve()):
-            raise ValueError(f"{folder} is inside {meshes}: a project's outputs cannot be part of its source")
         params["prepare"]["source"] = str(meshes.resolve())
-
-    # These are slow to import.
-    from taps3d_core.runtime.config import validated
-    from taps3d_core.sources.listing import PrepareConfig, list_source
-    from taps3d_core.sources.rendered import is_rendered
-
-    if meshes is not None and is_rendered(meshes):
-        params["prepare"]["renders"] = params["prepare"]["source"]
-    listing = list_source(validated(PrepareConfig, plain(params["prepare"]), "prepare"))
-    shutil.copytree(PACKAGE, folder / PACKAGE.name, ignore=LITTER)
-    shutil.copytree(TEMPLATE / "pipeline", folder / "pipeline", ignore=LITTER)
-    for name in ("dvc.yaml", ".dvcignore"):
-        shutil.copyfile(TEMPLATE / name, folder / name)
-    yaml.dump(params, folder / "params.yaml")
-    (folder / ".gitignore").write_text("__pycache__/\n/data/\n/reports/timings.json\n")
-    git = shutil.which("git")
-    if git:
-        subprocess.run([git, "init", "--quiet"], cwd=folder, check=True)
-    for arguments in (["init", "--quiet", *([] if git else ["--no-scm"])], ["config", "core.analytics", "false"]):
-        dvc(folder, *arguments)
-    return Counter(entry.category for entry in listing.entries), minutes_to_run(params, len(listing.entries))
+        if is_rendered(meshes):
+            params["prepare"]["renders"] = params["prepare"]["source"]
+    return params

@@ -7,6 +7,8 @@ import io
 import pandas as pd
 from PIL import Image
 
+from taps3d_core.runtime.problems import by_cause
+
 STYLE = """body {font: 15px/1.5 system-ui, sans-serif; max-width: 1200px; margin: 2em auto; padding: 0 1em; color: #222}
 h2 {margin-top: 2em} img {max-width: 100%} table {border-collapse: collapse; font-variant-numeric: tabular-nums}
 td, th {padding: .2em 1em .2em 0; text-align: left; border-bottom: 1px solid #ddd}"""
@@ -34,6 +36,15 @@ def picture(image: Image.Image, description: str) -> str:
     return (
         f'<img alt="{html.escape(description)}" src="data:image/jpeg;base64,{base64.b64encode(jpeg(image)).decode()}">'
     )
+
+
+def problem_list(problems: pd.DataFrame) -> str:
+    """Every skipped file and warning, folded under its cause where there are many."""
+    parts = [tag("h2", f"Skipped files ({problems.skipped.sum()}) and warnings ({(~problems.skipped).sum()})")]
+    for heading, sources in by_cause(problems.itertuples(index=False)).items():
+        opening, names = "<details open>" if len(sources) <= 5 else "<details>", [tag("li", name) for name in sources]
+        parts.append(f"{opening}{tag('summary', heading)}<ul>{''.join(names)}</ul></details>")
+    return "\n".join(parts)
 
 
 def split_counts(objects: pd.DataFrame) -> str:

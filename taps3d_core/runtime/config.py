@@ -2,10 +2,11 @@
 
 from typing import TypeVar
 
-from pydantic import BaseModel, ConfigDict, ValidationError
+from pydantic import BaseModel, ConfigDict, ValidationError, field_validator
 
 C = TypeVar("C", bound="Config")
 NO_FILE = "pipeline/none"  # DVC can depend only on a path that exists, so params name this one for no file
+PATH_KEYS = ("splits", "renders", "checkpoint", "pointnet")  # the params that may name it
 WORDING = {"extra_forbidden": "there is no such key", "string_type": "it must be text (put a number in quotes)"}
 
 
@@ -14,17 +15,16 @@ class Config(BaseModel):
 
     model_config = ConfigDict(extra="forbid", frozen=True, strict=True, allow_inf_nan=False)
 
+    @field_validator(*PATH_KEYS, mode="before", check_fields=False)
+    @classmethod
+    def _none_for_no_file(cls, value: object) -> object:
+        return None if value == NO_FILE else value
+
 
 def validated(kind: type[C], values: object, *where: str) -> C:
     """Plain values as a config, or a ValueError that names each key at fault, after those of `where` they are."""
-
-    def plain(value: object) -> object:
-        if isinstance(value, dict):
-            return {key: plain(item) for key, item in value.items()}
-        return None if value == NO_FILE else value
-
     try:
-        return kind.model_validate(plain(values))
+        return kind.model_validate(values)
     except ValidationError as error:
         keys = [".".join(map(str, [*where, *fault["loc"]])) for fault in error.errors()]
         causes = [WORDING.get(fault["type"], fault["msg"].removeprefix("Value error, ")) for fault in error.errors()]

@@ -1,6 +1,7 @@
 """Files that are whole or absent, and a stage's memory of finished work."""
 
 import json
+import os
 import re
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
@@ -14,6 +15,7 @@ import safetensors.numpy
 from taps3d_core.runtime.seeds import stable_hash
 
 Arrays = dict[str, np.ndarray]
+LINK = "linked-meshes"
 
 
 @contextmanager
@@ -41,6 +43,24 @@ def write_json(path: Path, values: object) -> None:
     write_whole(path, json.dumps(values, indent=2, allow_nan=False).encode() + b"\n")
 
 
+def read_text(path: Path) -> str:
+    """A file that a user wrote."""
+    try:
+        return path.read_text("utf-8-sig")
+    except UnicodeDecodeError as error:
+        raise ValueError(f"{path} is not UTF-8 text: save it with that encoding") from error
+
+
+def read_lines(path: Path) -> dict[int, str]:
+    """The lines that are not blank, by their numbers."""
+    return {number: line.strip() for number, line in enumerate(read_text(path).split("\n"), 1) if line.strip()}
+
+
+def behind_link(source: Path) -> Path:
+    """The real source, if this is its stand-in: see sources/watch.py."""
+    return (source / LINK).resolve() if (source / LINK).is_symlink() else source
+
+
 def check_free(paths: Iterable[Path], overwrite: bool = False) -> None:
     for path in paths:
         if path.exists() and not overwrite:
@@ -50,6 +70,11 @@ def check_free(paths: Iterable[Path], overwrite: bool = False) -> None:
 def slug(text: str) -> str:
     """The words of a text, as part of a file's name."""
     return "-".join(re.findall(r"\w+", text.lower()))[:48].strip("-") or "shape"
+
+
+def printable(text: str) -> str:
+    r"""Text that may hold a file's name, with any bytes that are not UTF-8 written as in "caf\xe9"."""
+    return os.fsencode(text).decode(errors="backslashreplace")
 
 
 def pack(arrays: Arrays) -> bytes:

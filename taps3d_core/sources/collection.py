@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import partial
@@ -12,14 +13,15 @@ import pandas as pd
 
 from taps3d_core.geometry.mesh import Mesh
 from taps3d_core.render.scanner import is_visible
-from taps3d_core.runtime.files import NO_MEMO, Arrays, Memo
+from taps3d_core.runtime.files import NO_MEMO, Arrays, Memo, printable
 from taps3d_core.runtime.parallel import run_anywhere
+from taps3d_core.runtime.problems import Problem, problem_lines
 from taps3d_core.runtime.tables import write_shard
 from taps3d_core.sources.entry import Entry
 from taps3d_core.sources.formats.read import MeshError
-from taps3d_core.sources.listing import PrepareConfig, list_source
+from taps3d_core.sources.listing import Listing, PrepareConfig, list_source
 from taps3d_core.sources.rendered import check_pictures
-from taps3d_core.sources.splits import hashed_splits
+from taps3d_core.sources.splits import hashed_splits, shortage
 
 SHARD_SIZE = 20
 COLUMNS = ["object_id", "category", "split", "source", "license", "author"]
@@ -41,20 +43,17 @@ def prepare(config: PrepareConfig, out: Path, memo: Memo = NO_MEMO) -> Collectio
         for start in range(0, len(listing.entries), SHARD_SIZE)
     ]
     reports = (report for shard in run_anywhere(_prepare_shard, jobs, "prepare") for report in shard)
-    rows, truth, problems = [], [], [(source, True, cause) for source, cause in listing.left_out]
+    rows, truth, problems = [], [], listing.problems
     for entry, report in zip(listing.entries, reports, strict=True):
         if "error" in report:
             problems.append((entry.source, True, report["error"]))
             continue
-        rows.append({name: getattr(entry, name) for name in COLUMNS} | {"shape": report["shape"]})
+        rows.append(_row(entry, report))
         truth.append({"object_id": entry.object_id} | report["truth"])
         problems += [(entry.source, False, warning) for warning in report["warnings"]]
     if not rows:
-        causes = "".join(f"\n  {source}: {cause}" for source, _, cause in problems[:5])
-        raise ValueError(f"{config.source} has no usable meshes{causes}")
-    objects = pd.DataFrame(rows).astype("str")
-    if not config.splits:
-        objects["split"] = hashed_splits(objects.object_id, objects["shape"])
+        raise _nothing_usable(config, problems)
+    objects = _split(rows, config)
     straddling = objects.groupby("shape").split.transform("nunique") > 1
     problems += [
         (source, False, "the lists put the same shape in another split") for source in objects.source[straddling]
@@ -67,6 +66,40 @@ def prepare(config: PrepareConfig, out: Path, memo: Memo = NO_MEMO) -> Collectio
             [(name, noun) for name, nouns in listing.nouns.items() for noun in nouns], columns=["category", "noun"]
         ),
     )
+
+
+def require_trainable(listing: Listing, config: PrepareConfig) -> None:
+    """Raise ValueError if the source has too few distinct meshes to train on. It reads only until it knows."""
+    turns: Counter[tuple[str, str | None]] = Counter()
+    rounds = defaultdict(list)  # each doubles the objects read of every category and listed split
+    for entry in listing.entries:
+        rounds[turns[entry.category, entry.split].bit_length()].append(entry)
+        turns[entry.category, entry.split] += 1
+    rows, problems = [], listing.problems
+    for entries in rounds.values():
+        for entry in entries:
+            if "error" in (report := json.loads(_read(entry, config)["report"].tobytes())):
+                problems.append((entry.source, True, report["error"]))
+            else:
+                rows.append(_row(entry, report))
+        if rows and not (lack := shortage(_split(rows, config))):
+            return
+    if not rows:
+        raise _nothing_usable(config, problems)
+    raise ValueError("\n".join([str(lack), *problem_lines(problems)]))
+
+
+def _row(entry: Entry, report: dict) -> dict:
+    return {name: getattr(entry, name) for name in COLUMNS} | {"shape": report["shape"]}
+
+
+def _split(rows: list[dict], config: PrepareConfig) -> pd.DataFrame:
+    objects = pd.DataFrame(rows).astype("str")
+    return objects if config.splits else objects.assign(split=hashed_splits(objects))
+
+
+def _nothing_usable(config: PrepareConfig, problems: list[Problem]) -> ValueError:
+    return ValueError("\n".join([f"{config.source} has no usable meshes", *problem_lines(problems)]))
 
 
 def shape_key(mesh: Mesh) -> str:
@@ -106,7 +139,7 @@ def _read(entry: Entry, config: PrepareConfig) -> Arrays:
             arrays, shape = mesh.to_arrays() | {"placement": placement(mesh, loaded.mesh, loaded.turn)}, shape_key(mesh)
         if config.renders:
             check_pictures(Path(config.renders), entry.object_id)
-        report: dict = {"shape": shape, "truth": loaded.truth, "warnings": loaded.warnings}
+        report: dict = {"shape": shape, "truth": loaded.truth, "warnings": list(map(printable, loaded.warnings))}
     except ValueError as error:
-        arrays, report = {}, {"error": str(error)}
+        arrays, report = {}, {"error": printable(str(error))}
     return arrays | {"report": np.frombuffer(json.dumps(report).encode(), np.uint8)}

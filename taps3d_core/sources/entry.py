@@ -33,3 +33,4 @@ class Entry:
     license: str | None = None
     author: str | None = None
     split: str | None = None  # where the user has given it
+    names: tuple[str, ...] = ()  # what `prepare.categories` is matched against

@@ -8,11 +8,15 @@ from typing import Annotated, Literal
 from pydantic import Field, NonNegativeInt, PositiveInt, model_validator
 
 from taps3d_core.runtime.config import Config
+from taps3d_core.runtime.files import behind_link, printable
+from taps3d_core.runtime.problems import Problem, problem_lines
 from taps3d_core.sources import rendered, shapenet
 from taps3d_core.sources.builtin import catalog
+from taps3d_core.sources.contents import AGAIN, contents
 from taps3d_core.sources.entry import Entry, Loaded, pose
 from taps3d_core.sources.folder import folder_entries
 from taps3d_core.sources.formats.read import READERS, MeshError
+from taps3d_core.sources.names import UNSORTED, matching_category
 from taps3d_core.sources.splits import listed_splits
 from taps3d_core.sources.sweethome import library_entries
 
@@ -44,6 +48,12 @@ class Listing:
     left_out: list[tuple[str, str]] = field(default_factory=list)  # source and cause
     nouns: dict[str, list[str]] = field(default_factory=dict)  # by category, where the source has a taxonomy
     has_meshes: bool = True
+    warnings: list[tuple[str, str]] = field(default_factory=list)
+
+    @property
+    def problems(self) -> list[Problem]:
+        skipped = [(source, True, cause) for source, cause in self.left_out]
+        return skipped + [(source, False, cause) for source, cause in self.warnings]
 
     def only(self, ids: set[str], cause: str) -> "Listing":
         others = [(entry.source, cause) for entry in self.entries if entry.object_id not in ids]
@@ -55,13 +65,15 @@ def list_source(config: PrepareConfig) -> Listing:
     """The objects to use: those of the source that any split lists name and any given renders show."""
     listing = _everything(config)
     if not listing.entries:
-        causes = "".join(f"\n  {source}: {cause}" for source, cause in listing.left_out[:5])
-        kinds = f"{', '.join(READERS)}, ShapeNet, or matching models in .sh3f libraries"
-        raise ValueError(f"{config.source} holds no meshes ({kinds}){causes}")
+        kinds = f"{', '.join(READERS)}, zip archives of them, ShapeNet, or models in .sh3f libraries"
+        raise ValueError("\n".join([f"{config.source} holds no meshes ({kinds})", *problem_lines(listing.problems)]))
+    if absent := sorted(config.categories.keys() - {UNSORTED, *(entry.category for entry in listing.entries)}):
+        raise ValueError(f"prepare.categories: no model matches {', '.join(absent)}")
     if config.splits:
-        splits = listed_splits(Path(config.splits), [entry.object_id for entry in listing.entries])
+        splits, unknown = listed_splits(Path(config.splits), [entry.object_id for entry in listing.entries])
         listing = listing.only(set(splits), "in no split list")
-        listing = replace(listing, entries=[replace(entry, split=splits[entry.object_id]) for entry in listing.entries])
+        entries = [replace(entry, split=splits[entry.object_id]) for entry in listing.entries]
+        listing = replace(listing, entries=entries, warnings=[(line, "it names no object") for line in unknown])
     if config.renders:
         root, example = Path(config.renders), listing.entries[0].object_id
         shown = {entry.object_id for entry in listing.entries if rendered.pictures(root, entry.object_id)}
@@ -76,8 +88,10 @@ def list_source(config: PrepareConfig) -> Listing:
 
 
 def _everything(config: PrepareConfig) -> Listing:
-    source = Path(config.source)
+    source = behind_link(Path(config.source))
     if source == Path(BUILTIN):
+        if config.categories:
+            raise ValueError("prepare.categories does nothing for the built-in collection: leave it empty")
         numbered = ((category, index) for index in range(config.per_category) for category in catalog.BUILDERS)
         return Listing([Entry(f"{c}-{n:05d}", c, BUILTIN, partial(_build, c, n, config.seed)) for c, n in numbered])
     if not source.exists():
@@ -88,7 +102,9 @@ def _everything(config: PrepareConfig) -> Listing:
         names = shapenet.category_names(source, shapenet.synsets_in(source / "img"), config.categories)
         folders = [path for synset in names for path in sorted((source / "img" / synset).glob("[!.]*/"))]
         entries = [
-            Entry(f"{path.parent.name}/{path.name}", names[path.parent.name], str(path), partial(Loaded, None))
+            Entry(
+                f"{path.parent.name}/{path.name}", names[path.parent.name], printable(str(path)), partial(Loaded, None)
+            )
             for path in folders
         ]
     else:
@@ -99,19 +115,25 @@ def _everything(config: PrepareConfig) -> Listing:
 
 
 def _files(source: Path, config: PrepareConfig) -> Listing:
-    if source.is_file() and source.suffix.lower() in READERS:
-        return Listing(folder_entries(source.parent, pose(config.up, config.front), config.max_texture, source))
-    entries, damaged = [], []
-    for library in sorted(source.rglob("[!.]*.sh3f")) if source.is_dir() else [source]:
+    found, rules, entries = contents(source), config.categories, []
+    left_out = [(file.source, printable(file.fault)) for file in found.unread]
+    left_out += [(file.source, AGAIN) for files in found.models for file in files[1:]]
+    for library in found.libraries:
         try:
-            entries += library_entries(library, config.categories, config.max_texture)
+            entries += library_entries(library, config.max_texture)
         except MeshError as error:
-            damaged.append((str(library), str(error)))
-    if source.is_dir():
-        entries += folder_entries(source, pose(config.up, config.front), config.max_texture)
-    last = {entry.object_id: entry for entry in entries}
-    twice = [(entry.source, "another model has its id") for entry in entries if last[entry.object_id] is not entry]
-    return Listing(list(last.values()), damaged + twice)
+            left_out.append((printable(str(library)), printable(str(error))))
+    entries += folder_entries(found.models, source.is_file(), pose(config.up, config.front), config.max_texture)
+    taken: dict[str, Entry] = {}
+    for entry in entries:
+        category = matching_category(rules, entry.names)
+        if rules and category is None:
+            left_out.append((entry.source, "its name matches none of prepare.categories"))
+            continue
+        if entry.object_id in taken:
+            left_out.append((taken[entry.object_id].source, "another model has its id"))
+        taken[entry.object_id] = replace(entry, category=category or entry.category)
+    return Listing(list(taken.values()), left_out)
 
 
 def _build(category: str, index: int, seed: int) -> Loaded:

@@ -8,7 +8,7 @@ from pydantic import ConfigDict
 
 from taps3d_core.render.views import view_record
 from taps3d_core.runtime.config import Config
-from taps3d_core.runtime.files import Arrays
+from taps3d_core.runtime.files import Arrays, behind_link
 
 
 class RendersConfig(Config):
@@ -23,12 +23,13 @@ def is_rendered(root: Path) -> bool:
 
 
 def pictures(root: Path, object_id: str) -> list[Path]:
-    return sorted(path for path in (root / "img" / object_id).glob("*.png") if path.stem.isdecimal())
+    return sorted(path for path in (behind_link(root) / "img" / object_id).glob("*.png") if path.stem.isdecimal())
 
 
 def cameras(root: Path, object_id: str) -> np.ndarray:
     """Rotation and elevation [N, 2] of each of an object's pictures."""
-    folder, numbers = root / "camera" / object_id, [int(path.stem) for path in pictures(root, object_id)]
+    folder = behind_link(root) / "camera" / object_id
+    numbers = [int(path.stem) for path in pictures(root, object_id)]
     try:
         angles = np.stack([np.load(folder / f"{name}.npy")[numbers] for name in ("rotation", "elevation")], 1)
         return np.asarray_chkfinite(angles, float).reshape(len(numbers), 2)

@@ -6,6 +6,7 @@ from collections.abc import Collection, Iterator
 from functools import partial
 from pathlib import Path
 
+from taps3d_core.runtime.files import printable
 from taps3d_core.sources.archive import opened, unpacked
 from taps3d_core.sources.entry import Entry, Loaded, pose
 from taps3d_core.sources.formats.neighbours import Neighbours
@@ -71,7 +72,7 @@ def shapenet_entries(root: Path, categories: dict[str, str], max_texture: int) -
             found = filter(None, map(MEMBER.fullmatch, sorted(opened(path).namelist())))
             loaders = {match[2]: partial(_load_zipped, path, match[1], match[3], max_texture) for match in found}
         for name, load in loaders.items():
-            yield Entry(f"{synset}/{name}", category, str(path / name), load, LICENSE)
+            yield Entry(printable(f"{synset}/{name}"), category, printable(str(path / name)), load, LICENSE)
 
 
 def _load_folder(folder: Path, max_texture: int) -> Loaded:

@@ -1,6 +1,5 @@
 """Sweet Home 3D furniture libraries (.sh3f): a zip of OBJ models with a catalogue."""
 
-import re
 from dataclasses import replace
 from functools import partial
 from pathlib import Path, PurePosixPath
@@ -8,39 +7,37 @@ from pathlib import Path, PurePosixPath
 import javaproperties
 import numpy as np
 
+from taps3d_core.runtime.files import printable
 from taps3d_core.sources.archive import unpacked
 from taps3d_core.sources.entry import Entry, Loaded, pose
-from taps3d_core.sources.folder import UNSORTED
 from taps3d_core.sources.formats.neighbours import Neighbours
 from taps3d_core.sources.formats.read import read_mesh
+from taps3d_core.sources.names import UNSORTED
 
 CATALOGUE = "PluginFurnitureCatalog.properties"
 
 
-def library_entries(library: Path, categories: dict[str, str], max_texture: int) -> list[Entry]:
-    """The models whose name matches a category's regular expression; with none, all, under the catalogue's headings."""
+def library_entries(library: Path, max_texture: int) -> list[Entry]:
+    """Every model, under the catalogue's heading for it."""
     with unpacked(library, CATALOGUE, CATALOGUE) as (path, _):
         catalogue = javaproperties.loads(path.read_bytes())
     items: dict[str, dict[str, str]] = {}
     for key, value in catalogue.items():
         name, _, number = key.partition("#")
         items.setdefault(number, {})[name] = value
-    entries = []
-    for item in (item for item in items.values() if "model" in item):
-        item = {"name": "", "category": UNSORTED} | item
-        matches = [category for category, rule in categories.items() if re.search(rule, item["name"], re.IGNORECASE)]
-        if matches or not categories:
-            entries.append(
-                Entry(
-                    item.get("id", f"{library.stem}#{item['model']}"),
-                    matches[0] if matches else item["category"].lower(),
-                    f"{library}{item['model']}",
-                    partial(_load, library, item, max_texture),
-                    item.get("license", catalogue.get("license")),
-                    item.get("creator"),
-                )
-            )
-    return entries
+    models = ({"name": "", "category": UNSORTED} | item for item in items.values() if "model" in item)
+    return [
+        Entry(
+            item.get("id", printable(f"{library.stem}#{item['model']}")),
+            item["category"].lower(),
+            printable(f"{library}{item['model']}"),
+            partial(_load, library, item, max_texture),
+            item.get("license", catalogue.get("license")),
+            item.get("creator"),
+            names=(item["name"],),
+        )
+        for item in models
+    ]
 
 
 def _load(library: Path, item: dict[str, str], max_texture: int) -> Loaded:
