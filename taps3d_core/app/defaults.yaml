@@ -118,7 +118,7 @@ sample:
   split: test # tune on val
   per_category: 40 # shapes from unseen captions, for FID, FPD and R-Precision; the dearest kind
   probes: 20 # shapes a category that test colour and sub-type, and as many that test two colours
-  most: 200 # of those shapes in all, which bounds the time of `sample` and `evaluate`; null for no limit
+  most: 180 # of those shapes in all, which bounds the time of `sample` and `evaluate`; null for no limit
   names: 4 # the largest categories, of at least 15 training shapes, whose names get 32 seeds to count distinct forms
   rebuilds: 40 # training objects that are decoded from their own codes and compared with their originals
   full: false # true adds two baselines, and KID, COV, MMD and 1-NNA; about twice the time
@@ -133,7 +133,7 @@ evaluate:
     pretrained: openai
   inception: inception_v3.tv_in1k # for FID and KID: a timm model, or the standard inception-2015-12-05
   real_objects: 40 # held-out objects in all whose views enter FID and R-Precision; null for all
-  real_views: 3 # of each, for FID
+  real_views: 2 # of each, for FID
   pointnet: pipeline/none # TreeGAN's cls_model_39.pth, for FPD; with none, one trained on the collection
   pointnet_steps: 300 # for the one trained here, which also judges category; about 15 ms each
   chamfer_points: 1024 # for COV, MMD and 1-NNA, whose time grows with its square; the usual is 2048
