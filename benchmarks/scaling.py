@@ -10,7 +10,8 @@ from tempfile import TemporaryDirectory
 import psutil
 
 from benchmarks.docs import publish
-from taps3d_core.app.project import editor, init_project
+from taps3d_core.app.params import editor
+from taps3d_core.app.project import init_project
 
 STAGES = ["prepare", "render", "scan", "embed", "vocab", "retrieve", "caption"]
 SIZES = 200, 2000  # objects in each of four categories

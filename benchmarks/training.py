@@ -13,7 +13,7 @@ from benchmarks import inputs, plain
 from benchmarks.timing import SEED, Row, median
 from pipeline.stage import params, read_yaml
 from taps3d_core import TextTo3D
-from taps3d_core.app.project import PRESETS, overlay
+from taps3d_core.app.params import PRESETS, overlay
 from taps3d_core.clip.files import ClipConfig
 from taps3d_core.clip.model import Clip
 from taps3d_core.mappers.alignment import align

@@ -12,7 +12,7 @@ from scipy.spatial import KDTree
 from test_judges import BLACK, WHITE, table
 from torch_fidelity.metric_fid import fid_features_to_statistics, fid_statistics_to_metric
 
-from taps3d_core.app.project import default_params, plain
+from taps3d_core.app.params import default_params, plain
 from taps3d_core.captions.colors import BASIC
 from taps3d_core.captions.phrases import caption, held_out
 from taps3d_core.geometry.mesh import Mesh

@@ -12,7 +12,8 @@ from ruamel.yaml import YAML
 from test_reading import settings
 from torch_fidelity.feature_extractor_inceptionv3 import URL_INCEPTION_V3, FeatureExtractorInceptionV3
 
-from taps3d_core.app.project import init_project, overlay
+from taps3d_core.app.params import overlay
+from taps3d_core.app.project import init_project
 from taps3d_core.metrics.treegan import TreeGanPointNet
 from taps3d_core.models.store import Model
 from taps3d_core.runtime.tables import Shards, read_table

@@ -11,7 +11,7 @@ from stages import PIPELINES, ROOT, first_arguments, imported_files, script_of
 
 from pipeline.stage import params
 from taps3d_core.app.checks import Params
-from taps3d_core.app.project import DEFAULTS, PRESETS, overlay
+from taps3d_core.app.params import DEFAULTS, PRESETS, overlay
 from taps3d_core.captions.retrieval import RetrieveConfig
 from taps3d_core.runtime.config import validated
 
