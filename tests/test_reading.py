@@ -16,8 +16,12 @@ from taps3d_core.sources.entry import pose
 from taps3d_core.sources.listing import PrepareConfig, list_source
 from taps3d_core.sources.splits import split_of
 
-CASES = Path(__file__).parent / "data/mesh-cases"
-EXPECTED = json.loads((CASES / "expected.json").read_text())
+CASES = Path(__file__).parent / "data"
+EXPECTED = {
+    f"{path.parent.name}/{case}": facts
+    for path in sorted(CASES.glob("mesh-cases*/expected.json"))
+    for case, facts in json.loads(path.read_text()).items()
+} | {"mesh-cases-2/obj-ground-plane": {"area": 10_006, "warning": "ground plane 100 times"}}
 TRIANGLE = "mtllib m.mtl\nv 0 0 0\nv 1 0 0\nv 0 1 0\nvt 0.5 0.5\nusemtl a\nf 1/1 2/1 3/1\n"
 
 

@@ -87,7 +87,7 @@ def test_a_damaged_texture_inside_a_glb_is_reported(tmp_path):
 @pytest.mark.parametrize(
     ("header", "message"),
     [
-        ({"extensionsRequired": ["KHR_draco_mesh_compression"]}, "Draco"),
+        ({"extensionsRequired": ["EXT_meshopt_compression"]}, "EXT_meshopt_compression"),
         ({"accessors": [{"count": 10**12, "componentType": 5126, "type": "VEC3"}]}, "the limit is 5,000,000"),
     ],
 )

@@ -3,6 +3,7 @@
 LIMITS = {
     "bytes in a file": 500_000_000,
     "triangles": 5_000_000,
+    "nodes": 1_000_000,
     "pixels in a texture": 16_384**2,
     "bytes once unpacked": 2_000_000_000,
 }

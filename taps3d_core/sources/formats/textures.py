@@ -1,88 +1,96 @@
-"""Images as textures, and the one rule for transparency.
+"""Textures as files describe them, and in the one form that `Mesh` has: smooth, repeating and untransformed."""
 
-What is less than a tenth opaque is cut out of the mesh, and everything else is solid. A glass top stays, the gaps in a
-wicker seat go, and every picture, mask and scan agrees, because they all see the same triangles.
-"""
-
-from dataclasses import replace
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+from typing import Literal
 
 import numpy as np
-from PIL import Image
+from numpy.typing import ArrayLike
 
-from taps3d_core.geometry.materials import to_bytes
-from taps3d_core.geometry.mesh import Mesh
-from taps3d_core.sources.formats.limits import check_limit
-
-CLEAR = 26  # of 255
-SPLIT_BUDGET = 200_000  # triangles that cutting may add to a mesh
-# A triangle's four quarters, as weights [4, 3, 3] of its corners.
-QUARTERS = (
-    np.array([[2, 0, 0], [0, 2, 0], [0, 0, 2], [1, 1, 0], [0, 1, 1], [1, 0, 1]])[
-        [[0, 3, 5], [3, 1, 4], [5, 4, 2], [3, 4, 5]]
-    ]
-    / 2
-)
-Image.MAX_IMAGE_PIXELS = None  # past Pillow's own limit, trimesh drops a texture in silence. Ours is checked below.
+Wrap = Literal["repeat", "clamp", "mirror"]
+SHARPNESS = 16  # the most that an unfiltered texture is enlarged, to keep the edges of its texels
+MOST_TEXELS = 4096  # along a side, once a clamped texture's rim is drawn out
+# Where a face's finish is sampled, as weights of its corners: the centres of its quarters.
+SAMPLES = np.array([[2, 2, 2], [4, 1, 1], [1, 4, 1], [1, 1, 4]]) / 6
 
 
-def texture_pixels(image: Image.Image, max_size: int) -> np.ndarray:
-    """An image of any mode as sRGB and alpha bytes [H, W, 4], at most `max_size` a side."""
-    check_limit(image.width * image.height, "pixels in a texture")
-    if image.mode.startswith("I"):  # Pillow's own conversion clips 16 bits to 8 instead of scaling them
-        image = Image.fromarray((np.asarray(image) >> 8).astype(np.uint8))
-    if image.has_transparency_data:
-        image = image.convert("RGBA")
-    layers = [image.convert("RGB"), *([image.getchannel("A")] if image.mode == "RGBA" else [])]
-    for layer in layers:  # apart, since Pillow would blacken the colours under an alpha of zero
-        layer.thumbnail((max_size, max_size))
-    return with_opacity(np.dstack([np.asarray(layer) for layer in layers]), 1)
+@dataclass(frozen=True, eq=False)
+class Texture:
+    pixels: np.ndarray  # [H, W, C], top row first
+    uv_set: object = None  # a key of `Part.uv`. Any other value means the first set
+    transform: np.ndarray = field(default_factory=lambda: np.eye(3))  # from the file's (u, v, 1) to ours
+    wrap: tuple[Wrap, Wrap] = ("repeat", "repeat")  # along u and v
+    nearest: bool = False
 
+    @staticmethod
+    def plain(values: ArrayLike) -> "Texture":
+        return Texture(np.array(values, ndmin=3))
 
-def with_opacity(texture: np.ndarray, opacity: float | np.ndarray) -> np.ndarray:
-    """A colour [3] or an image [H, W, 3 or 4] as an RGBA image, its alpha scaled by a number or by values [H, W]."""
-    texture = np.array(texture, np.uint8, ndmin=3)
-    alpha = texture[..., 3] / 255 if texture.shape[2] == 4 else np.ones(texture.shape[:2])
-    return np.dstack([texture[..., :3], to_bytes(alpha * opacity)])
+    @property
+    def is_plain(self) -> bool:
+        return self.pixels.shape[:2] == (1, 1)
 
-
-def cut_out(mesh: Mesh) -> Mesh:
-    """A mesh with RGBA textures as one with RGB textures, less its clear parts. Triangles on their rims are divided."""
-    clear = [texture[..., 3] < CLEAR for texture in mesh.textures]
-    mesh = replace(mesh, textures=tuple(texture[..., :3].copy() for texture in mesh.textures))
-    if not any(mask.any() for mask in clear):
-        return mesh
-    # Positions, UVs, tints and finishes [F, 3, 10], which are all divided alike.
-    corners = np.concatenate([mesh.vertices[mesh.faces], mesh.uv, mesh.tint, mesh.finish[:, None].repeat(3, 1)], 2)
-    material = mesh.material
-    budget, kept = SPLIT_BUDGET, []
-    while len(corners):
-        hole, mixed = np.zeros((2, len(corners)), bool)
-        for index in np.unique(material):
-            hole[material == index], mixed[material == index] = _survey(
-                clear[index], corners[material == index, :, 3:5]
+    def baked(self, uv: np.ndarray, max_size: int) -> tuple[np.ndarray, np.ndarray]:
+        """Pixels and UVs [F, 3, 2] that look, smoothed and repeated, as this texture does at the file's `uv`."""
+        if not np.array_equal(self.transform, np.eye(3)):
+            uv = (uv.reshape(-1, 2) @ self.transform[:2, :2].T + self.transform[:2, 2]).reshape(uv.shape)
+        if self.wrap == ("repeat", "repeat") and not self.nearest:
+            return self.pixels, uv
+        pixels, size = self.pixels, np.array(self.pixels.shape[:2])
+        texels = np.stack([1 - uv[..., 1], uv[..., 0]], -1) * size  # rows and columns
+        if self.nearest:
+            cells = np.floor(texels)
+            in_one_cell = (cells == cells[:, :1]).all(1, keepdims=True)
+            times = 1 if in_one_cell.all() else int(np.clip(max_size // size.max(), 1, SHARPNESS))
+            pixels, texels = (
+                pixels.repeat(times, 0).repeat(times, 1),
+                np.where(in_one_cell, cells + 0.5, texels) * times,
             )
-        mixed &= (budget := budget - 3 * mixed.sum()) >= 0
-        kept.append((corners[~hole & ~mixed], material[~hole & ~mixed]))
-        corners, material = (QUARTERS @ corners[mixed, None]).reshape(-1, 3, 10), material[mixed].repeat(4)
-    corners, material = map(np.concatenate, zip(*kept, strict=True))
-    return Mesh(
-        corners[..., :3].reshape(-1, 3),
-        np.arange(3 * len(corners), dtype=np.int32).reshape(-1, 3),
-        corners[..., 3:5].astype(np.float32),
-        corners[..., 5:8].round().astype(np.uint8),
-        material,
-        mesh.textures,
-        corners[:, 0, 8:].astype(np.float32),
+        for axis, wrap in enumerate(self.wrap[::-1]):
+            lines, texels[..., axis] = _repeating(pixels.shape[axis], texels[..., axis], wrap)
+            pixels = pixels.take(lines, axis)
+        return pixels, np.stack([texels[..., 1], 1 - texels[..., 0]], -1)
+
+    def on_faces(self, uv: np.ndarray) -> np.ndarray:
+        """The mean value [F, C] on each face."""
+        pixels, uv = self.baked(uv, 1)
+        points, (height, width) = (SAMPLES @ uv) % 1, pixels.shape[:2]
+        return pixels[
+            ((1 - points[..., 1]) * height).astype(int) % height, (points[..., 0] * width).astype(int) % width
+        ].mean(1)
+
+
+def _repeating(size: int, texels: np.ndarray, wrap: Wrap) -> tuple[np.ndarray, np.ndarray]:
+    """Along one axis, the lines of pixels that make a repeating texture, and where in it (0..1) `texels` [F, 3] lie."""
+    lines = np.arange(size)
+    if wrap == "repeat" or (texels.min() >= 0.5 and texels.max() <= size - 0.5):
+        return lines, texels / size
+    if wrap == "mirror":
+        return np.concatenate([lines, lines[::-1]]), texels / (2 * size)
+    beyond = (texels.max(1, keepdims=True) <= 0.5) | (texels.min(1, keepdims=True) >= size - 0.5)
+    texels = np.where(beyond, texels.clip(0.5, size - 0.5), texels)
+    low, high = min(np.floor(texels.min()), 0) - 1, max(np.ceil(texels.max()), size) + 1
+    centres = np.linspace(low + 0.5, high - 0.5, int(min(high - low, max(MOST_TEXELS, size + 2))))
+    return centres.clip(0, size - 1).astype(int), ((texels - centres[0]) / (centres[1] - centres[0]) + 0.5) / len(
+        centres
     )
 
 
-def _survey(clear: np.ndarray, uv: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Whether each triangle [F, 3, 2] is clear at its centre, and whether it is worth dividing to find out more."""
-    size = np.array(clear.shape)
-    texels = np.stack([1 - uv[..., 1], uv[..., 0]], -1).clip(-1e6, 1e6) * size
-    low, centre, high = (np.floor(reduce(texels, 1)).astype(int) for reduce in (np.min, np.mean, np.max))
-    span, low = np.minimum(high - low + 1, size), low % size
-    sums = np.pad(np.tile(clear, (2, 2)).cumsum(0).cumsum(1), (1, 0))  # tiled, as textures repeat
-    (top, left), (bottom, right) = low.T, (low + span).T
-    count = sums[bottom, right] - sums[top, right] - sums[bottom, left] + sums[top, left]
-    return clear[tuple((centre % size).T)], (count > 0) & (count < span.prod(1)) & (np.ptp(texels, axis=1).max(1) > 1)
+def combined(function: Callable[..., np.ndarray], *textures: Texture) -> Texture:
+    """`function` of the textures' pixels at one size. The result lies on the surface as the first image does."""
+    height, width = np.max([texture.pixels.shape[:2] for texture in textures], 0)
+
+    def enlarged(pixels: np.ndarray) -> np.ndarray:
+        if pixels.shape[:2] in ((1, 1), (height, width)):
+            return np.broadcast_to(pixels, (height, width, pixels.shape[2]))
+        return pixels[np.arange(height) * pixels.shape[0] // height][:, np.arange(width) * pixels.shape[1] // width]
+
+    first = next((texture for texture in textures if not texture.is_plain), textures[0])
+    return replace(first, pixels=function(*(enlarged(texture.pixels) for texture in textures)))
+
+
+def uv_transform(offset: ArrayLike = (0, 0), scale: ArrayLike = (1, 1), radians: float = 0) -> np.ndarray:
+    """The matrix [3, 3] that scales, then turns from u towards v, then moves."""
+    matrix, cos, sin = np.eye(3), np.cos(radians), np.sin(radians)
+    matrix[:2, :2], matrix[:2, 2] = np.array([[cos, -sin], [sin, cos]]) * scale, offset
+    return matrix
