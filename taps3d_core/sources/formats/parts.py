@@ -14,7 +14,8 @@ from taps3d_core.sources.formats.materials import UNPAINTED, WHITE, Material
 from taps3d_core.sources.formats.polygons import check_indices
 from taps3d_core.sources.formats.textures import Texture
 
-Node, Pose = TypeVar("Node"), TypeVar("Pose")
+Node = TypeVar("Node")
+Pose = TypeVar("Pose")
 DEEPEST = 10_000  # nodes inside one another
 
 
@@ -126,7 +127,8 @@ def _painted(
         for paint, faces in part.by_material():
             uses[paint].append((rows[faces], part, faces))
     uv, finish = np.zeros((starts[-1], 3, 2), np.float32), np.empty((starts[-1], 2), np.float32)
-    material, textures = np.empty(starts[-1], np.int32), {}
+    material = np.empty(starts[-1], np.int32)
+    textures: dict[tuple, tuple[int, np.ndarray]] = {}  # equal ones are one
 
     def number(pixels: np.ndarray) -> int:
         return textures.setdefault((pixels.shape, pixels.tobytes()), (len(textures), pixels))[0]

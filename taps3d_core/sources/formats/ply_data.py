@@ -34,7 +34,7 @@ def parsed(content: bytes, warnings: list[str]) -> tuple[dict[str, Element], lis
         raise ValueError("it is not a PLY file")
     order = ">" if re.search(r"format\s+binary_big", header) else "<" if re.search(r"format\s+binary", header) else ""
     layouts = [
-        (name, int(count), [_property(*words, order) for words in PROPERTY.findall(lines)])
+        (name, int(count), [_property(order, *words) for words in PROPERTY.findall(lines)])
         for name, count, lines in ELEMENT.findall(header)
     ]
     text = b"" if order else content[end.end() :].rstrip(b"\0\x1a")
@@ -52,7 +52,7 @@ def parsed(content: bytes, warnings: list[str]) -> tuple[dict[str, Element], lis
     return elements, [name.strip() for name in re.findall(r"(?i)\n\s*comment\s+TextureFile[ \t]+(.+)", header)]
 
 
-def _property(size: str, item: str, name: str, order: str) -> Property:
+def _property(order: str, size: str, item: str, name: str) -> Property:
     if unknown := {size, item} - {"", *TYPES}:
         raise ValueError(f"PLY has no type {min(unknown)}")
     if order:

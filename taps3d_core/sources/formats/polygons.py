@@ -41,7 +41,7 @@ def triangulated(vertices: np.ndarray, corners: np.ndarray, sizes: np.ndarray) -
     areas = area_vectors(vertices, corners[triangles])
     normals = np.stack([np.bincount(polygon, column, len(sizes)) for column in areas.T], 1)
     folds = np.bincount(polygon, np.einsum("fi,fi->f", areas, normals[polygon]) < 0, len(sizes)) > 0
-    rows = np.searchsorted(polygon, np.arange(len(sizes)))
+    rows: np.ndarray = np.searchsorted(polygon, np.arange(len(sizes)))
 
     # A quad is cut along its shorter diagonal, unless that one lies outside it.
     quads = np.flatnonzero(sizes == 4)
@@ -50,7 +50,7 @@ def triangulated(vertices: np.ndarray, corners: np.ndarray, sizes: np.ndarray) -
     sound = (np.einsum("qti,qi->qt", other_areas, normals[quads]) > 0).all(1)
     a, b, c, d = (vertices[corners[other[:, 0, 0] + corner]] for corner in range(4))
     better = sound & (folds[quads] | (((b - d) ** 2).sum(1) < ((a - c) ** 2).sum(1)))
-    triangles[rows[quads[better], None] + [0, 1]] = other[better]
+    triangles[rows[quads[better], None] + np.arange(2)] = other[better]
 
     kept = np.ones(len(triangles), bool)
     for index in np.flatnonzero(folds & (sizes > 4)):
