@@ -10,11 +10,8 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from importlib import import_module
 from pathlib import Path
-from typing import Any
 
-from ruamel.yaml import YAML, YAMLError
-
-from taps3d_core.runtime.config import C, validated
+from taps3d_core.runtime.config import C, parsed, validated
 from taps3d_core.runtime.errors import plain_errors
 from taps3d_core.runtime.files import Memo, write_json
 from taps3d_core.runtime.memory import keep_freed_memory
@@ -25,12 +22,8 @@ WORK = Path("data/.work")  # likewise, since DVC deletes a stage's outputs befor
 WRITES = os.environ.get("RANK", "0") == "0" or "WORLD_SIZE" not in os.environ  # under torchrun, the first process
 
 
-def read_yaml(name: str = "params.yaml") -> Any:
-    """A params file, read as DVC reads it (YAML 1.2)."""
-    try:
-        return YAML(typ="safe").load(Path(name))
-    except YAMLError as error:
-        raise ValueError(f"{name} is not valid YAML: {error}") from error
+def read_yaml(name: str = "params.yaml") -> dict:
+    return parsed(Path(name), name)
 
 
 def params(section: str, kind: type[C]) -> C:

@@ -8,7 +8,7 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from taps3d_core.runtime.files import check_free, printable, read_lines, read_text, slug
+from taps3d_core.runtime.files import check_free, printable, read_lines, slug
 from taps3d_core.runtime.problems import problem_lines
 
 if TYPE_CHECKING:
@@ -178,13 +178,12 @@ def init(arguments: Namespace) -> None:
 
 def upgrade(arguments: Namespace) -> None:
     from taps3d_core.app.checks import Params
-    from taps3d_core.app.merging import parsed
     from taps3d_core.app.upgrade import PARAMS, upgrade_project
-    from taps3d_core.runtime.config import validated
+    from taps3d_core.runtime.config import parsed, validated
 
     print(printable("\n".join(upgrade_project(arguments.folder.absolute()))))
     try:
-        validated(Params, parsed(read_text(arguments.folder / PARAMS), PARAMS))
+        validated(Params, parsed(arguments.folder / PARAMS, PARAMS))
     except ValueError as error:
         print(f"Before `dvc repro`, correct {PARAMS}: {error}")
 

@@ -3,22 +3,12 @@
 import json
 from collections.abc import MutableMapping
 
-from ruamel.yaml import YAML, YAMLError
+from ruamel.yaml import CommentedMap, CommentedSeq
 
 from taps3d_core.app.base import Base, changed, leaves
 from taps3d_core.app.comments import Key, own_comments, with_comments
 from taps3d_core.app.params import TABLES, as_text, editor, preset_params
-
-
-def parsed(text: str, name: str) -> dict:
-    """As DVC reads it."""
-    try:
-        values = YAML(typ="safe").load(text)
-    except YAMLError as error:
-        raise ValueError(f"{name} is not valid YAML: {error}") from error
-    if not isinstance(values, dict):
-        raise ValueError(f"{name} holds no keys")
-    return values
+from taps3d_core.runtime.config import parsed
 
 
 def merged_params(text: str, old: Base, new: Base) -> tuple[str, list[str]]:
@@ -37,7 +27,7 @@ def merged_params(text: str, old: Base, new: Base) -> tuple[str, list[str]]:
         if is_gone or not _put(params, key, value):
             comments.append((key, f"# No longer a param: {setting}"))
             notes.append(f"no longer a param, and now a comment: {setting}")
-        elif key in old_values and old_values[key] != new_values[key]:
+        elif key in old_values and old_values[key] != new_values[key] and key != ("prepare", "source"):
             notes.append(f"kept your {setting}, though the default is now {json.dumps(new_values[key])}")
     return with_comments(as_text(params), comments), notes
 
@@ -71,6 +61,15 @@ def _own(values: dict, old: dict, new: dict) -> dict:
     return {key: value for key, value in values.items() if value not in (old.get(key), new.get(key))}
 
 
+def _inline(value: object) -> object:
+    """A list or a table is written in brackets, or else the comments that follow its key would come before it."""
+    if not isinstance(value, list | dict):
+        return value
+    styled = CommentedSeq(value) if isinstance(value, list) else CommentedMap(value)
+    styled.fa.set_flow_style()
+    return styled
+
+
 def _put(params: MutableMapping, key: Key, value: object) -> bool:
     """Set a value, unless a section and a value have changed places on the way to it."""
     for name in key[:-1]:
@@ -79,5 +78,5 @@ def _put(params: MutableMapping, key: Key, value: object) -> bool:
             return False
     if isinstance(params.get(key[-1]), MutableMapping) and key[-1] not in TABLES:
         return False
-    params[key[-1]] = value
+    params[key[-1]] = _inline(value)
     return True

@@ -22,9 +22,10 @@ from taps3d_core.app.base import (
     release_base,
     release_files,
 )
-from taps3d_core.app.merging import merged_ablations, merged_params, merged_stages, parsed
+from taps3d_core.app.merging import merged_ablations, merged_params, merged_stages
 from taps3d_core.app.params import PRESETS, as_text, editor
 from taps3d_core.app.project import ABLATION_STAGES, ABLATIONS_IN_USE, link_source, stand_in_for
+from taps3d_core.runtime.config import parsed
 from taps3d_core.runtime.files import read_text, write_whole
 
 PARAMS = "params.yaml"

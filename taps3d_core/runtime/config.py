@@ -1,8 +1,10 @@
 """The base of every typed config. Each config lives beside the code that it configures."""
 
+from pathlib import Path
 from typing import TypeVar
 
 from pydantic import BaseModel, ConfigDict, ValidationError, field_validator
+from ruamel.yaml import YAML, YAMLError
 
 C = TypeVar("C", bound="Config")
 NO_FILE = "pipeline/none"  # DVC can depend only on a path that exists, so params name this one for no file
@@ -19,6 +21,17 @@ class Config(BaseModel):
     @classmethod
     def _none_for_no_file(cls, value: object) -> object:
         return None if value == NO_FILE else value
+
+
+def parsed(source: str | Path, name: str) -> dict:
+    """The text or file of some params, read as DVC reads it (YAML 1.2)."""
+    try:
+        values = YAML(typ="safe").load(source)
+    except YAMLError as error:
+        raise ValueError(f"{name} is not valid YAML: {error}") from error
+    if not isinstance(values, dict):
+        raise ValueError(f"{name} holds no keys")
+    return values
 
 
 def validated(kind: type[C], values: object, *where: str) -> C:
