@@ -92,10 +92,10 @@ def test_another_format_stands_in_for_a_damaged_one(tmp_path, damage):
 
 
 def test_different_models_of_one_name_all_stay(tmp_path):
-    for number, name in enumerate(["oak/1.ply", "elm/1.ply", "models/2.ply", "meshes/2.ply"]):
+    for number, name in enumerate(["oak/1.ply", "elm/1.ply", "models/2.ply", "meshes/2.ply", "model.ply", "scene.glb"]):
         save(tmp_path / name, number)
     listing = list_source(settings(tmp_path))
-    assert len(listing.entries) == 4 and not listing.left_out
+    assert len(listing.entries) == 6 and not listing.left_out
 
 
 @pytest.mark.parametrize(

@@ -1,7 +1,6 @@
 """Files that are whole or absent, and a stage's memory of finished work."""
 
 import json
-import os
 import re
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
@@ -74,7 +73,7 @@ def slug(text: str) -> str:
 
 def printable(text: str) -> str:
     r"""Text that may hold a file's name, with any bytes that are not UTF-8 written as in "caf\xe9"."""
-    return os.fsencode(text).decode(errors="backslashreplace")
+    return text.encode(errors="surrogateescape").decode(errors="backslashreplace")
 
 
 def pack(arrays: Arrays) -> bytes:

@@ -14,7 +14,7 @@ FORMAT_WORDS = {"obj", "glb", "gltf", "dae", "collada", "fbx", "ply", "stl", "bl
 # A name made of these and of formats says nothing of what it holds, as in "Models/OBJ format" or "scene.gltf".
 PACKAGING = FORMAT_WORDS | {
     *("3d", "model", "models", "mesh", "meshes", "scene", "untitled", "file", "files", "format", "formats", "asset"),
-    *("assets", "source", "export", "exports", "binary", "ascii", "embedded", "unity", "unreal", "godot", "blender"),
+    *("assets", "source", "export", "exports", "binary", "ascii", "embedded", "unity", "unreal", "godot"),
 }
 KIT_WORDS = {"kit", "pack", "bundle", "collection"}
 LEAST_AMONG_SINGLES = 8  # models that make a folder a category, where most folders are one model's own
@@ -30,7 +30,7 @@ def label(name: str) -> str:
 
 def identity(name: PurePosixPath) -> tuple[str, ...]:
     """The same for a model's files in every format, however their folders are packed."""
-    return _labels([*name.parent.parts, name.stem])
+    return _labels([*name.parent.parts, name.stem]) or (folded(name.stem),)
 
 
 def title(name: PurePosixPath) -> str:
