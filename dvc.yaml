@@ -158,8 +158,9 @@ stages:
     cmd: python -m pipeline.report
     params: [report]
     deps: [
-      data/captions.parquet, data/meshes, data/model, data/objects.parquet, data/samples, data/verdicts.parquet,
-      data/views, reports/metrics.json, reports/backbone.csv, reports/warm_start.csv, reports/train.csv,
+      data/captions.parquet, data/meshes, data/model, data/objects.parquet, data/problems.parquet, data/samples,
+      data/verdicts.parquet, data/views,
+      reports/metrics.json, reports/backbone.csv, reports/warm_start.csv, reports/train.csv,
       pipeline/report.py, pipeline/stage.py, taps3d_core/reports, taps3d_core/metrics, taps3d_core/inference.py,
       taps3d_core/export, taps3d_core/optim, taps3d_core/captions, taps3d_core/models, taps3d_core/clip,
       taps3d_core/render, taps3d_core/geometry, taps3d_core/runtime,

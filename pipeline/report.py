@@ -36,7 +36,8 @@ def main() -> None:
     write_whole(Path("reports/rebuilds.jpg"), jpeg(sheets.rebuilds))
     write_whole(Path("reports/captions.jpg"), jpeg(sheets.captions))
     write_whole(Path("reports/summary.md"), summary(metrics).encode())
-    write_whole(Path("reports/index.html"), report_page(objects, captions, curves, metrics, sheets))
+    problems = read_table(Path("data/problems.parquet"))
+    write_whole(Path("reports/index.html"), report_page(objects, problems, captions, curves, metrics, sheets))
 
 
 if __name__ == "__main__":

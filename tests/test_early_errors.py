@@ -130,7 +130,7 @@ def test_memory_that_cannot_be_had_ends_a_command_with_a_message(monkeypatch, al
 
 def test_dvc_runs_on_a_source_that_it_cannot_hash_and_sees_it_change(tmp_path, shell):
     source, folder = tmp_path / "my ${x} models", tmp_path / "project"
-    save(source / os.fsdecode(b"caf\xe9.obj")), save(source / "b.ply", 1), save(tmp_path / "far/c.ply", 2)
+    save(source / os.fsdecode(b"caf\xe9.ply")), save(source / "b.ply", 1), save(tmp_path / "far/c.ply", 2)
     (source / "more").symlink_to(tmp_path / "far")
     (source / "gone.ply").symlink_to("nowhere")
     main(["init", str(folder), "--meshes", str(source)])
@@ -143,7 +143,7 @@ def test_dvc_runs_on_a_source_that_it_cannot_hash_and_sees_it_change(tmp_path, s
     save(tmp_path / "far/d.ply", 3)
     shell("dvc", "repro", "prepare", cwd=folder)
     names = pd.read_parquet(folder / "data/objects.parquet").object_id
-    assert list(names) == ["b.ply", r"caf\xe9.obj", "more/c.ply", "more/d.ply"]
+    assert list(names) == ["b.ply", r"caf\xe9.ply", "more/c.ply", "more/d.ply"]
 
 
 def test_an_upgrade_watches_a_source_that_dvc_can_no_longer_hash(kit, tmp_path, without_dvc):  # noqa: F811

@@ -8,9 +8,9 @@ clip: # an open_clip model: it captions, reads prompts and gives the training lo
   pretrained: openai
 
 prepare:
-  source: taps3d_core/sources/builtin # or a folder of meshes, ShapeNet, GET3D's renders, or .sh3f libraries
+  source: taps3d_core/sources/builtin # or a folder or zip of meshes, ShapeNet, GET3D's renders, or .sh3f libraries
   per_category: 200 # built-in objects in each of its four categories; the data stages' time grows with it
-  categories: {} # category -> synset id in quotes (ShapeNet) or regular expression on names (.sh3f); empty takes all
+  categories: {} # category -> regular expression on the models' names, or ShapeNet's synset id in quotes; empty takes all
   splits: pipeline/none # a folder with train.txt, val.txt and test.txt, in place of the 7:1:2 hash
   renders: pipeline/none # a folder that GET3D's scripts rendered, whose views then replace our own
   up: +y # axes of the meshes in a folder

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from taps3d_core.app.base import release_base, release_files
-from taps3d_core.app.params import DEFAULTS, PRESETS, as_text, editor, overlay, plain, preset_params
+from taps3d_core.app.params import as_text, plain, preset_params
 from taps3d_core.runtime.config import validated
 from taps3d_core.runtime.files import LINK, behind_link, write_whole
 from taps3d_core.sources.collection import require_trainable
@@ -17,8 +17,6 @@ from taps3d_core.sources.listing import Listing, PrepareConfig, list_source
 from taps3d_core.sources.names import prefix_rules
 from taps3d_core.sources.rendered import is_rendered
 from taps3d_core.sources.watch import obstacle
-
-__all__ = ["DEFAULTS", "PRESETS", "editor", "overlay"]
 
 ABLATION_STAGES, ABLATIONS_IN_USE = "pipeline/ablations/stages.yaml", "pipeline/ablations/dvc.yaml"
 STAND_IN = "watched"

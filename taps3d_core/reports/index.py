@@ -8,7 +8,7 @@ from matplotlib.figure import Figure
 from PIL import Image
 
 from taps3d_core.metrics.likeness import COPY
-from taps3d_core.reports.pages import page, picture, split_counts, table, tag
+from taps3d_core.reports.pages import page, picture, problem_list, split_counts, table, tag
 from taps3d_core.reports.tables import notes, pooled, score_rows
 
 WORDS = 20
@@ -23,6 +23,7 @@ class Sheets(NamedTuple):
 
 def report_page(
     objects: pd.DataFrame,
+    problems: pd.DataFrame,
     captions: pd.DataFrame,
     curves: dict[str, pd.DataFrame],
     metrics: dict[str, Any],
@@ -46,6 +47,7 @@ def report_page(
         f"<details>{tag('summary', 'By category')}{score_table(metrics['categories'])}</details>",
         tag("h2", f"The collection: {len(objects)} objects"),
         split_counts(objects),
+        problem_list(problems),
         tag("h2", "Views and their best captions"),
         picture(sheets.captions, "Objects above their captions"),
         tag("h2", "Words"),
