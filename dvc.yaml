@@ -116,7 +116,7 @@ stages:
     cmd: python -m pipeline.train
     params: [clip, train]
     deps: [
-      data/backbone, data/captions.parquet, data/codes.parquet, data/scans, data/views, data/vocab.parquet,
+      data/backbone, data/captions.parquet, data/codes.parquet, data/views, data/vocab.parquet,
       pipeline/train.py, pipeline/stage.py, taps3d_core/mappers, taps3d_core/optim, taps3d_core/captions,
       taps3d_core/scan, taps3d_core/models, taps3d_core/clip, taps3d_core/render, taps3d_core/geometry,
       taps3d_core/runtime,

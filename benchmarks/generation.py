@@ -18,7 +18,7 @@ PROMPTS = ["a purple van", "a gray stool", "a pink desk", "a white dirt bike", "
 LOAD_CLIP = f"import torch, open_clip; open_clip.create_model('{plain.CLIP}', 'openai')"
 
 
-def glb_row(work: str, model: TextTo3D, size: int, scratch: Path, target: str) -> Row:
+def glb_row(work: str, model: TextTo3D, size: int | None, scratch: Path, target: str) -> Row:
     jobs, path = [(prompt, SEED + n) for n, prompt in enumerate(PROMPTS)], scratch / "shape.glb"
     model, used = TextTo3D(model.model, model.clip), []  # it remembers no prompt yet
 
@@ -27,17 +27,18 @@ def glb_row(work: str, model: TextTo3D, size: int, scratch: Path, target: str) -
         shape.export(path, overwrite=True)
 
     network = plain.clip(model.clip.device, model.clip.config.pretrained)
-    times = median(ours, jobs), median(lambda *job: plain.write_glb(model.model, network, *job, size, path), jobs)
-    shares = [50 * np.abs(np.linalg.det(shape.uv[:, 1:] - shape.uv[:, :1])).sum() for shape in used]
-    remark = f"{min(shares):.0f} to {max(shares):.0f}% of texels used"
-    return Row(work, times[0], "Dense grid, xatlas, open_clip", times[1], target, remark)
+    seconds = median(ours, jobs)
+    alike = [(*job, len(shape.faces), len(shape.texture), path) for job, shape in zip(jobs, used[1:], strict=True)]
+    theirs = median(partial(plain.write_glb, model.model, network), alike)
+    remark = f"Both give the same triangles (median {np.median([len(x.faces) for x in used]):.0f}) and texture size"
+    return Row(work, seconds, "Dense grid, fast-simplification, xatlas, open_clip", theirs, target, remark)
 
 
 def generation(scratch: Path) -> Iterator[Row]:
     model = TextTo3D.load("data/model")
-    yield glb_row("Prompt to GLB, warm, 1024 px texture", model, 1024, scratch, "10x, and about 0.25 s")
+    yield glb_row("Prompt to GLB, warm", model, None, scratch, "2x, and 0.25 s")
     full = TextTo3D(inputs.full_size(scratch, model.clip.device), model.clip)
-    yield glb_row("The same, full-size backbone, 2048 px", full, 2048, scratch, "3x")
+    yield glb_row("The same, full-size backbone, 2048 px", full, 2048, scratch, "2x")
 
     def command(*arguments: str, repeats: int = 5) -> float:
         return median(partial(subprocess.run, check=True, capture_output=True), [(arguments,)] * repeats)

@@ -1,6 +1,6 @@
 """The paper's steps in plain PyTorch and the peer libraries, on the same weights as ours.
 
-CPUs have no nvdiffrast, so these borrow our rasteriser and our convolutions, which only flatters them.
+CPUs have no nvdiffrast, so these borrow our rasteriser and our generators' layers, which only flatters them.
 """
 
 from functools import cache, partial
@@ -11,16 +11,17 @@ import open_clip
 import torch
 import trimesh
 import xatlas
+from fast_simplification import simplify
 from PIL import Image
 from scipy.ndimage import grey_dilation
 from torch import Tensor
 from torch.nn import functional as F
 
 from taps3d_core.geometry.materials import to_bytes
+from taps3d_core.geometry.mesh import area_vectors
 from taps3d_core.geometry.tets import Surface, _triangle_table, lattice, surface_vertices
-from taps3d_core.models.generator import Fields, Generator, Head
+from taps3d_core.models.generator import Fields, Generator
 from taps3d_core.models.store import Model
-from taps3d_core.models.triplane import lookup_reference
 from taps3d_core.render.differentiable import render
 from taps3d_core.render.raster import interpolate, rasterize
 
@@ -52,36 +53,34 @@ def marching_tetrahedra(points: Tensor, tets: Tensor, sdf: Tensor) -> Surface:
     return Surface(surface_vertices(points[edges], sdf[edges]), faces.int())
 
 
-def decode(shape: Fields, head: Head, planes: Tensor, w: Tensor, points: Tensor) -> Tensor:
-    features = lookup_reference(planes, 2 * points / shape.box)
-    (bias, first), (offset, last) = head.matrices(w)
-    return F.leaky_relu(features @ first + bias, 0.2) @ last + offset
-
-
-def color(generator: Generator, shape: Fields, points: Tensor) -> Tensor:
-    features = decode(shape, generator.texture_head, shape.texture, shape.heads.texture, points)
-    return (generator.to_rgb(features, shape.heads.texture[:, 1])[0] + 1) / 2
+def color(generator: Generator, shape: Fields, points: Tensor, normals: Tensor) -> Tensor:
+    return generator.color(shape, points[None], normals[None])[0]
 
 
 def dense_surface(generator: Generator, shape: Fields) -> Surface:
-    grid = lattice(generator.config.lattice, shape.geometry.device)
-    points, arguments = grid.vertices * shape.box[0], (shape.geometry, shape.heads.geometry)
-    sdf = decode(shape, generator.sdf_head, *arguments, points)[0, :, 0].masked_fill(grid.border, -1)
-    if generator.deform_head is not None:
-        points = points + decode(shape, generator.deform_head, *arguments, points)[0].tanh() / generator.config.lattice
-    return marching_tetrahedra(points, grid.tets, sdf)
+    grid = lattice(generator.resolution, shape.box.device)
+    points = grid.vertices * generator.span(shape)
+    sdf = generator.sdf(shape, points)[0].masked_fill(grid.border, -1)
+    return marching_tetrahedra(generator.deformed(shape, points)[0], grid.tets, sdf)
 
 
 @torch.no_grad()
-def write_glb(model: Model, network: torch.nn.Module, prompt: str, seed: int, size: int, path: Path) -> None:
+def write_glb(
+    model: Model, network: torch.nn.Module, prompt: str, seed: int, count: int, size: int, path: Path
+) -> None:
+    """With `count` triangles and a texture of `size` texels a side."""
     shape = model.generator(model.mappers(model.mappers.noise([seed]), embed_texts(network, [prompt])))
-    vertices, faces = (tensor.cpu().numpy() for tensor in dense_surface(model.generator, shape))
+    vertices, faces = simplify(*(x.cpu().numpy() for x in dense_surface(model.generator, shape)), target_count=count)
     source, faces, uv = xatlas.parametrize(vertices, faces)
     faces, flat = faces.astype(np.int32), np.column_stack([2 * uv - 1, np.ones_like(uv)]) * np.float32([1, -1, 0, 1])
     seen = rasterize(flat, faces, size)
-    points = torch.from_numpy(interpolate(vertices[source], faces, seen.face, seen.weights)).to(shape.texture)
+    places = (
+        interpolate(vertices[source], faces, seen.face, seen.weights),
+        area_vectors(vertices[source], faces)[seen.face],
+    )
+    colors = color(model.generator, shape, *(torch.from_numpy(x).to(shape.box) for x in places))
     texels, covered = np.zeros((size * size, 3), np.uint8), np.zeros((size * size, 1), bool)
-    texels[seen.pixel], covered[seen.pixel] = to_bytes(color(model.generator, shape, points).cpu().numpy()), True
+    texels[seen.pixel], covered[seen.pixel] = to_bytes(colors.cpu().numpy()), True
     texels, covered = texels.reshape(size, size, 3), covered.reshape(size, size, 1)
     image = Image.fromarray(np.where(covered, texels, grey_dilation(texels, (3, 3, 1))))
     trimesh.Trimesh(

@@ -74,7 +74,7 @@ def recipes(scratch: Path) -> Iterator[Row]:
     shapes, captions, vocabulary, truth = (
         read_table(Path(f"data/{name}.parquet")) for name in ("codes", "captions", "vocab", "truth")
     )
-    data = TrainingData(shapes, captions, vocabulary, Shards(Path("data/scans")), views := Shards(Path("data/views")))
+    data = TrainingData(shapes, captions, vocabulary, views := Shards(Path("data/views")))
     sample = params("sample", SampleConfig).model_copy(
         update={"per_category": 75, "probes": 0, "most": None, "names": 0, "views": 1, "seed": SEED}
     )

@@ -19,7 +19,6 @@ def main() -> None:
         read_table(Path("data/codes.parquet")),
         read_table(Path("data/captions.parquet")),
         read_table(Path("data/vocab.parquet")),
-        Shards(Path("data/scans")),
         Shards(Path("data/views")),
     )
     backbone = Model.load(Path("data/backbone"), default_device())

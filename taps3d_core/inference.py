@@ -2,8 +2,8 @@
 
 import unicodedata
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
-from functools import lru_cache, partial
+from dataclasses import dataclass, replace
+from functools import cached_property, lru_cache, partial
 from os import PathLike
 from pathlib import Path
 from typing import TypedDict, Unpack
@@ -15,9 +15,11 @@ from torch.nn import functional as F
 
 from taps3d_core.clip.files import ClipConfig
 from taps3d_core.clip.model import Clip
+from taps3d_core.export.baking import LARGEST
 from taps3d_core.export.figures import SIDES, TURN, is_animation, save_views
 from taps3d_core.export.formats import export, glb, to_trimesh
-from taps3d_core.export.meshing import textured_mesh
+from taps3d_core.export.meshing import textured_meshes
+from taps3d_core.export.simplify import LEAST_FACES
 from taps3d_core.geometry.materials import png
 from taps3d_core.geometry.mesh import Mesh
 from taps3d_core.models.generator import Codes
@@ -27,38 +29,43 @@ from taps3d_core.render.camera import SHOWCASE
 from taps3d_core.render.views import render_views
 from taps3d_core.runtime.device import default_device, side_by_side
 
-TEXTURE_SIZE = 1024
-
 
 class Options(TypedDict, total=False):
     """The keywords of `generate`."""
 
     texture_seed: int | None
-    texture_size: int
+    texture_size: int | None
     faces: int | None
+    own_colors: bool
     force: bool
 
 
 def in_batches(work: Callable[..., object], jobs: Sequence[tuple], options: Options) -> list:
     """Jobs that each make a shape, side by side. Memory grows with the texels in hand, so large textures take turns."""
-    return side_by_side(work, jobs, most=max(4096**2 // max(options.get("texture_size", TEXTURE_SIZE), 1) ** 2, 1))
+    return side_by_side(work, jobs, most=max(4096**2 // (options.get("texture_size") or LARGEST) ** 2, 1))
 
 
 @dataclass(frozen=True)
 class Shape:
-    """A generated object: +Y up, facing +X, centred, and at most about 0.9 long."""
+    """A generated object: its arrays and files have its collection's units, axes and pivot."""
 
-    mesh: Mesh
+    mesh: Mesh  # in the frame that cameras see: +Y up, facing +X, centred, and at most about 0.9 long
+    placement: np.ndarray  # [3, 4], from that frame to the collection's
     baked_light: bool = False  # whether its texture already holds light, as those of GET3D's checkpoints do
 
     def export(self, path: str | PathLike[str], *, overwrite: bool = False) -> None:
         """Write a .glb, or an .obj with its .mtl and .png."""
-        export(self.mesh, Path(path), overwrite)
+        export(self._placed, Path(path), overwrite, self.baked_light)
+
+    @cached_property
+    def _placed(self) -> Mesh:
+        vertices = self.mesh.vertices @ self.placement[:, :3].T + self.placement[:, 3]
+        return replace(self.mesh, vertices=vertices.astype(np.float32))
 
     @property
     def vertices(self) -> np.ndarray:
-        """[V, 3] float32. Unlike those of `to_trimesh` and the files, they are not split along UV seams."""
-        return self.mesh.vertices
+        """[V, 3] float32. Unlike those of `to_trimesh` and the files, they are not split at creases and UV seams."""
+        return self._placed.vertices
 
     @property
     def faces(self) -> np.ndarray:
@@ -76,10 +83,10 @@ class Shape:
         return self.mesh.textures[0]
 
     def to_glb(self) -> bytes:
-        return glb(self.mesh)
+        return glb(self._placed, self.baked_light)
 
     def to_trimesh(self) -> trimesh.Trimesh:
-        return to_trimesh(self.mesh)
+        return to_trimesh(self._placed)
 
     def views(self, cameras: Sequence[tuple[float, float]] = (SHOWCASE,), size: int = 320) -> np.ndarray:
         """RGBA pictures [N, size, size, 4] from N cameras, each a rotation and an elevation in degrees."""
@@ -119,18 +126,29 @@ class TextTo3D:
         seed: int = 0,
         *,
         texture_seed: int | None = None,
-        texture_size: int = TEXTURE_SIZE,
+        texture_size: int | None = None,
         faces: int | None = None,
+        own_colors: bool = False,
         force: bool = False,
     ) -> Shape:
         """Make one shape. A prompt for something that the model never learned raises ValueError, unless `force`.
 
         Args:
             texture_seed: gives the same shape other paint; by default, `seed`.
-            faces: the most triangles that the mesh may have.
+            texture_size: by default, as small as the paint allows.
+            faces: the most triangles that the mesh may have; by default, as many as keep its error within a bound.
+            own_colors: allows only the colours that the collection has.
         """
-        self.check(prompt, force)
-        return self._shape(self._codes(prompt, seed, texture_seed), texture_size, faces)
+        options = Options(
+            texture_seed=texture_seed, texture_size=texture_size, faces=faces, own_colors=own_colors, force=force
+        )
+        return self._shapes(self._codes(prompt, seed, options), options)[0]
+
+    def levels_of_detail(self, prompt: str, seed: int = 0, levels: int = 3, **options: Unpack[Options]) -> list[Shape]:
+        """The shape that `generate` gives, and then the same with half the triangles each time."""
+        if not 1 <= levels <= 12:
+            raise ValueError(f"there can be 1 to 12 levels of detail, not {levels}")
+        return self._shapes(self._codes(prompt, seed, options), options, levels)
 
     def generate_many(self, prompt: str, seeds: Iterable[int], **options: Unpack[Options]) -> list[Shape]:
         """`generate` for each seed, side by side on all cores."""
@@ -139,11 +157,11 @@ class TextTo3D:
 
     def blend(self, start: str, end: str, share: float, seed: int = 0, **options: Unpack[Options]) -> Shape:
         """The shape this `share` of the way along the line in w between two prompts' codes for one seed (Fig. 14)."""
-        for prompt in (start, end):
-            self.check(prompt, options.get("force", False))
-        ends = zip(*(self._codes(prompt, seed, options.get("texture_seed")) for prompt in (start, end)), strict=True)
+        ends = zip(*(self._codes(prompt, seed, options) for prompt in (start, end)), strict=True)
         codes = Codes(*(a.lerp(b, share) for a, b in ends))
-        return self._shape(codes, options.get("texture_size", TEXTURE_SIZE), options.get("faces"))
+        if options.get("own_colors"):
+            codes = self.model.generator.settled(codes, own_colors=True)
+        return self._shapes(codes, options)[0]
 
     def interpolate(
         self, start: str, end: str, steps: int = 7, seed: int = 0, **options: Unpack[Options]
@@ -156,7 +174,8 @@ class TextTo3D:
 
     @torch.no_grad()
     def codes(self, prompts: Sequence[str], seeds: Sequence[int]) -> Codes:
-        return self.model.mappers(self.model.mappers.noise(seeds), self.clip.texts(prompts, self.model.card.unit_text))
+        mappers, texts = self.model.mappers, self.clip.texts(prompts, self.model.card.unit_text)
+        return self.model.generator.settled(mappers(mappers.noise(seeds), texts))
 
     @torch.no_grad()
     def knows(self, prompts: Sequence[str]) -> list[bool]:
@@ -180,16 +199,21 @@ class TextTo3D:
             )
 
     @torch.no_grad()
-    def _codes(self, prompt: str, seed: int, texture_seed: int | None) -> Codes:
-        mappers, text = self.model.mappers, self._embed(prompt)
+    def _codes(self, prompt: str, seed: int, options: Options) -> Codes:
+        self.check(prompt, options.get("force", False))
+        mappers, text, texture_seed = self.model.mappers, self._embed(prompt), options.get("texture_seed")
         noise = Noise(
             mappers.noise([seed]).geometry, mappers.noise([seed if texture_seed is None else texture_seed]).texture
         )
-        return mappers(noise, F.normalize(text) if self.model.card.unit_text else text)
+        codes = mappers(noise, F.normalize(text) if self.model.card.unit_text else text)
+        return self.model.generator.settled(codes, options.get("own_colors", False))
 
-    def _shape(self, codes: Codes, texture_size: int, faces: int | None) -> Shape:
-        if not 128 <= texture_size <= 8192:
+    def _shapes(self, codes: Codes, options: Options, levels: int = 1) -> list[Shape]:
+        texture_size, faces = options.get("texture_size"), options.get("faces")
+        if texture_size is not None and not 128 <= texture_size <= 8192:
             raise ValueError(f"the texture size must be between 128 and 8192, not {texture_size}")
-        if faces is not None and faces < 100:
-            raise ValueError(f"a shape needs at least 100 faces, not {faces}")
-        return Shape(textured_mesh(self.model.generator, codes, texture_size, faces), self.model.card.baked_light)
+        if faces is not None and faces < LEAST_FACES:
+            raise ValueError(f"a shape needs at least {LEAST_FACES} faces, not {faces}")
+        meshes = textured_meshes(self.model.generator, codes, texture_size, faces, levels)
+        placement = self.model.generator.placement(codes.geometry[0], meshes[0].bounds)
+        return [Shape(mesh, placement, self.model.card.baked_light) for mesh in meshes]

@@ -10,7 +10,7 @@ import torch
 from torch import nn
 
 from taps3d_core import TextTo3D
-from taps3d_core.backbone.fitting import draw_example, fit_losses
+from taps3d_core.backbone.forms import Targets, draw_batch, fit_losses
 from taps3d_core.mappers.alignment import AlignConfig, Batch, pair_losses
 from taps3d_core.optim.shared_batch import SharedBatch, process_group
 from taps3d_core.runtime import device
@@ -21,7 +21,7 @@ device.fast_dtype = lambda _: torch.float32
 torch.manual_seed(0)
 loaded, rng = TextTo3D.load("data/model", "cpu"), np.random.default_rng(0)
 model, scans, views = loaded.model, Shards(Path("data/scans")), Shards(Path("data/views"))
-names, seeds, codes = list(scans)[:COUNT], list(range(COUNT)), nn.Parameter(torch.randn(COUNT, 13))
+names, seeds, codes = list(scans)[:COUNT], list(range(COUNT)), nn.Parameter(torch.randn(COUNT, 9))
 config = AlignConfig(
     steps=1,
     batch=COUNT,
@@ -33,9 +33,8 @@ config = AlignConfig(
     backgrounds=True,
     size=96,
 )
-examples = zip(*(draw_example(scans[name], rng) for name in names), strict=True)
-targets = [torch.arange(COUNT), 0 * codes.detach(), torch.zeros(COUNT, 3)]
-targets += [torch.tensor(np.stack(column)).float() for column in examples]
+targets = Targets(*(torch.tensor(np.stack([scans[name][key] for name in names])) for key in Targets._fields))
+drawn = draw_batch(targets, torch.arange(COUNT), 0 * codes.detach(), rng)
 batch = Batch(names, loaded.clip.texts(["a red car", "a table", "a blue chair"]), model.mappers.noise(seeds), seeds)
 
 
@@ -51,7 +50,7 @@ with process_group():
     found = [
         gradient(
             [codes, *model.generator.requires_grad_().parameters()],
-            partial(fit_losses, model.generator, codes, targets),
+            partial(fit_losses, model.generator, codes, torch.zeros(COUNT, 7), drawn),
         )
     ]
     model.generator.requires_grad_(False)

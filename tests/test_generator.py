@@ -69,8 +69,8 @@ def test_synthesis_conformance(checkpoint, device):
     check(fields.texture[:, :, ::51, ::51], "planes_tex")
     check(generator.sdf(fields, points), "sdf_raw")
     check(generator.deformed(fields, points) - points, "deform", 1e-6)
-    check(2 * generator.color(fields, points) - 1, "rgb")
-    head = generator.texture_head.matrices(fields.heads.texture)
+    check(2 * generator.color(fields, points, points) - 1, "rgb")
+    head = generator.texture_head.matrices(fields.texture_heads)
     seen.append(generator._decode(fields.texture, points / fields.box, *head))
     for found, name in zip(seen, ("x_b4", "x_b8", "tex_feat"), strict=True):
         check(found, name)
@@ -150,12 +150,12 @@ def test_missing_and_foreign_files_are_refused(tmp_path):
         PublishedConfig(category=None, checkpoint="x.pt", cube=None, truncation=1.0)
 
 
-@pytest.mark.parametrize("folder", [DATA / f"format-{version}" for version in (1, 2, 3)])
+@pytest.mark.parametrize("folder", [DATA / f"format-{version}" for version in (1, 2, 3, 4)])
 def test_what_earlier_formats_stored_opens_whole(folder):
     model, stored = Model.load(folder, torch.device("cpu")), np.load(folder / "outputs.npz")
     text, points = torch.tensor(stored["text"]), torch.tensor(stored["points"])
     fields = model.generator(model.mappers(model.mappers.noise([0, 1]), text))
-    found = model.generator.sdf(fields, points), model.generator.color(fields, points), model.gate(text)
+    found = model.generator.sdf(fields, points), model.generator.color(fields, points, points), model.gate(text)
     for values, name in zip(found, ("sdf", "color", "gate"), strict=True):
         np.testing.assert_allclose(values, stored[name], atol=1e-4)
     assert list(read_table(DATA / "format-1/captions.parquet")["rank"]) == [1, 2, 3]

@@ -9,12 +9,13 @@ from scipy.sparse.csgraph import connected_components
 from taps3d_core.export.atlas import unwrap
 from taps3d_core.export.charts import Charts
 from taps3d_core.export.formats import export
-from taps3d_core.export.meshing import EmptyShapeError, closed_surface, simplified, without_specks
+from taps3d_core.export.meshing import EmptyShapeError, closed_surface, without_specks
 from taps3d_core.geometry.materials import to_bytes
 from taps3d_core.geometry.mesh import Mesh
 from taps3d_core.geometry.tets import batched_crossings, crossings, lattice, surface_vertices
 from taps3d_core.geometry.topology import components, face_neighbours
-from taps3d_core.models.generator import PUBLISHED, Codes, Generator
+from taps3d_core.models.generator import Codes
+from taps3d_core.models.stylegan import PUBLISHED, StyleGenerator
 from taps3d_core.render.differentiable import render
 from taps3d_core.render.raster import rasterize
 from taps3d_core.render.scanner import scan
@@ -93,7 +94,7 @@ def test_only_pieces_that_nearly_touch_are_joined(monkeypatch, gap, pieces):
             np.maximum(sphere(points[0].numpy(), 0.2), sphere(points[0].numpy(), 0.1, [0.3 + gap, 0, 0]))
         )[None]
 
-    generator = Generator(PUBLISHED.model_copy(update={"widths": [4], "deform": False, "lattice": 128}))
+    generator = StyleGenerator(PUBLISHED.model_copy(update={"widths": [4], "deform": False, "lattice": 128}))
     monkeypatch.setattr(generator, "sdf", two_balls)
     monkeypatch.setattr(generator, "lattice_sdf", lambda _: two_balls(_, lattice(128).vertices[None])[0])
     mesh = trimesh.Trimesh(*closed_surface(generator, generator(Codes(*torch.zeros(2, 1, 512)))), process=False)
@@ -102,10 +103,10 @@ def test_only_pieces_that_nearly_touch_are_joined(monkeypatch, gap, pieces):
 
 
 def test_an_empty_field_is_named_and_renders_as_nothing(monkeypatch):
-    generator = Generator(PUBLISHED.model_copy(update={"widths": [4], "lattice": 16}))
+    generator = StyleGenerator(PUBLISHED.model_copy(update={"widths": [4], "lattice": 16}))
     shape = generator(Codes(torch.zeros(1, 512), torch.zeros(1, 512)))
     monkeypatch.setattr(generator, "inside", lambda _: torch.zeros(1, len(lattice(16).vertices), dtype=bool))
-    assert not render(generator.surfaces(shape, generator.inside(shape)), [torch.ones_like], [(0, 0)], 32).any()
+    assert not render(generator.surfaces(shape, generator.inside(shape)), [torch.add], [(0, 0)], 32).any()
     with torch.no_grad(), pytest.raises(EmptyShapeError):
         closed_surface(generator, shape)
 
@@ -160,7 +161,7 @@ def test_the_batched_march_gives_the_compiled_ones_triangles(device):
 
 def test_the_lattices_shortcut_gives_the_heads_own_values():
     torch.manual_seed(0)
-    generator = Generator(PUBLISHED.model_copy(update={"widths": [8, 8, 8], "lattice": 30, "cube": 0.8}))
+    generator = StyleGenerator(PUBLISHED.model_copy(update={"widths": [8, 8, 8], "lattice": 30, "cube": 0.8}))
     for weight in generator.requires_grad_(False).sdf_head.parameters():
         weight.normal_()
     shape = generator(Codes(*torch.randn(2, 1, 512)))
@@ -193,9 +194,3 @@ def test_charts_are_padded(field):
 def test_charts_fill_half_the_texture(field):
     uv = unwrap(*extract(field), 1024).uv
     assert np.abs(np.linalg.det(uv[:, 1:] - uv[:, :1])).sum() / 2 > 0.5
-
-
-def test_a_triangle_budget_keeps_the_shape_closed():
-    mesh = trimesh.Trimesh(*simplified(*extract(torus), 500), process=False)
-    assert 450 < len(mesh.faces) <= 500 and mesh.is_watertight and mesh.euler_number == 0
-    assert mesh.volume == pytest.approx(2 * np.pi**2 * 0.3 * 0.1**2, rel=0.06)

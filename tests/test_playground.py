@@ -53,4 +53,4 @@ def test_the_page_generates_and_downloads_with_no_network(project, address, tmp_
         download.value.save_as(path := tmp_path / download.value.suggested_filename)
     assert path.name == "a-blue-car-3.glb" and not outside and address.startswith("http://127.0.0.1:")
     expected = TextTo3D.load(project / "data/model").generate("a blue car", 3, texture_seed=0)
-    np.testing.assert_allclose(trimesh.load_mesh(path).bounds, expected.mesh.bounds, atol=1e-4)
+    np.testing.assert_allclose(trimesh.load_mesh(path).bounds, expected.to_trimesh().bounds, atol=1e-4)

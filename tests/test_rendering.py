@@ -27,7 +27,7 @@ def disc_area(radius, size):
     return np.pi * (FOCAL * radius * size / 2) ** 2 / (DISTANCE**2 - radius**2)
 
 
-def white(points):
+def white(points, _normals=None):
     return torch.ones_like(points)
 
 
@@ -81,7 +81,7 @@ def test_a_batch_is_rendered_as_each_of_its_shapes(ball, device):
     surfaces = [
         Surface(torch.tensor(v, device=device).float(), torch.tensor(f, device=device).int()) for v, f in meshes
     ]
-    colors = [white, white, torch.abs]
+    colors = [white, white, lambda x, _: x.abs()]
     singly = [render([s], [c], [camera], 48) for s, c, camera in zip(surfaces, colors, cameras, strict=True)]
     torch.testing.assert_close(render(surfaces, colors, cameras, 48), torch.cat(singly))
 
@@ -117,7 +117,7 @@ def test_both_renderers_draw_the_same_picture(ball, device):
     image = draw(
         torch.tensor(ball.vertices, device=device),
         ball.faces,
-        lambda x: white(x) * x.new_tensor([200, 20, 20]) / 255,
+        lambda x, _: white(x) * x.new_tensor([200, 20, 20]) / 255,
         (30, 20),
         96,
     )

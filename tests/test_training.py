@@ -2,125 +2,39 @@ import numpy as np
 import pandas as pd
 import pytest
 import torch
-import trimesh
 
-from taps3d_core.backbone.fitting import BackboneConfig, make_backbone
 from taps3d_core.captions.colors import BASIC
 from taps3d_core.captions.phrases import held_out
-from taps3d_core.export.meshing import textured_mesh
-from taps3d_core.geometry.mesh import Mesh
-from taps3d_core.mappers.alignment import render_batch
 from taps3d_core.mappers.pairs import draw_pairs, trainable
 from taps3d_core.metrics.judges import main_color
-from taps3d_core.models.box import box_code, sides, stretched
+from taps3d_core.models.box import GAIN, sides, stretched
 from taps3d_core.models.flow import FlowConfig
-from taps3d_core.models.generator import PUBLISHED, Codes, Generator
-from taps3d_core.models.get3d import PublishedConfig
+from taps3d_core.models.generator import Generator
 from taps3d_core.models.mappers import Mappers
-from taps3d_core.models.palette import texture_code
+from taps3d_core.models.palette import CENTRE, COLOR, GRAIN, PATTERN, texture_code
 from taps3d_core.optim.flows import CodeCloud, Examples, distil, fit_flows
-from taps3d_core.render.scanner import scan
-from taps3d_core.scan.regions import BODY, SUPPORT, palette, regions
-from taps3d_core.scan.targets import TRUNCATION, ScanConfig, Solid, scan_record
-from taps3d_core.sources.builtin.solids import both_sides, box
+from taps3d_core.scan.paints import BODY, SUPPORT
 
 FLOW = FlowConfig(width=64, depth=2, steps=16, guidance=1.0, restarts=0)
-SMALL = PUBLISHED.model_copy(
-    update={
-        "geometry_dim": 4,
-        "texture_dim": 8,
-        "widths": [32, 32, 16],
-        "plane_channels": 8,
-        "lattice": 48,
-        "deform": False,
-        "positions": True,
-    }
-)
-TRAINED = PublishedConfig(category=None, checkpoint=None, cube=None, truncation=1.0)
-SCAN = ScanConfig(samples=8192, min_thickness=0.02, accents=True, seed=0)
+SMALL = Generator(4, 8, 48)
+TEAL = [0.2, 0.7, 0.4]
 
 
-def scanned(mesh):
-    return scan(mesh, 40_000, np.random.default_rng(0), 160)
-
-
-def table(top, legs):
-    posts = (box((x - 0.03, x + 0.03), (-0.25, 0.21), (0.24, 0.3), np.array(legs)) for x in (-0.2, 0.2))
-    return Mesh.join([box((-0.25, 0.25), (0.2, 0.25), (-0.33, 0.33), np.array(top)), *both_sides(*posts)])
-
-
-@pytest.mark.parametrize("damage", ["none", "inside out", "inner walls"])
-def test_distances_to_a_sphere(ball, damage):
-    flipped, inner = Mesh.painted(ball.vertices, ball.faces[:, ::-1], [0, 0, 0]), ball.transformed(0.9 * np.eye(3))
-    mesh = {"none": ball, "inside out": flipped, "inner walls": Mesh.join([ball, inner])}[damage]
-    points = np.random.default_rng(1).uniform(-0.4, 0.4, (5000, 3))
-    expected = (0.3 - np.linalg.norm(points, axis=1)).clip(-TRUNCATION, TRUNCATION)
-    assert np.quantile(np.abs(Solid(scanned(mesh), 0.02).signed_distance(points) - expected), 0.99) < 0.004
-
-
-def test_a_sheet_is_given_the_least_thickness():
-    sheet = Mesh.painted(np.array([[-0.3, 0, -0.3], [0.3, 0, -0.3], [0, 0, 0.4]]), np.array([[0, 1, 2]]), [0, 0, 0])
-    points = np.array([[0, y, 0] for y in (-0.03, -0.005, 0.005, 0.03)])
-    np.testing.assert_allclose(
-        Solid(scanned(sheet), 0.03).signed_distance(points), [-0.015, 0.01, 0.01, -0.015], atol=0.002
+def painted(names, spread=0.0):
+    """A table of shapes with a teal body, a black support and a small white accent."""
+    paints = np.tile(CENTRE, (3, 1))
+    paints[:, COLOR] = TEAL, [0.08] * 3, [0.95] * 3
+    paints[BODY, PATTERN], paints[BODY, GRAIN.start] = spread > 0, spread
+    row = {"code": np.zeros(9), "texture": texture_code(paints), "shares": np.array([0.7, 0.2, 0.1])}
+    return pd.DataFrame(
+        [row | {"object_id": name, "category": "table", "spreads": np.array([spread, 0, 0])} for name in names]
     )
-
-
-@pytest.mark.parametrize("legs", [[20, 20, 20], [200, 30, 30]])
-def test_legs_are_a_region_whatever_their_paint(legs):
-    surface = scanned(table([200, 30, 30], legs))
-    region, height = regions(surface), surface.points[:, 1]
-    assert (region[height < 0.17] == SUPPORT).all() and (region[height > 0.21] == BODY).all()
-    np.testing.assert_allclose(palette(surface.colors, region)[:, :3] * 255, [[200, 30, 30], legs], atol=1)
-
-
-def test_the_backbone_learns_shapes_repaints_them_and_passes_gradients(ball, device):
-    meshes = {"ball": ball, "egg": ball.transformed(np.diag([1.4, 0.6, 0.6]))}
-    scans = {name: scan_record(name, mesh.to_arrays(), SCAN) for name, mesh in meshes.items()}
-    objects = pd.DataFrame({"object_id": [*meshes, "unread"], "category": "thing", "split": ["train", "train", "test"]})
-    config = BackboneConfig(
-        published=TRAINED,
-        generator=SMALL.model_copy(update={"boxed": True}),
-        steps=300,
-        batch=2,
-        rate=0.08,
-        code_noise=0.1,
-        stretch=0.0,
-        prior=FLOW,
-        prior_steps=2,
-        seed=0,
-    )
-    backbone = make_backbone(objects, scans, config, device)
-    generator, blue = backbone.model.generator, texture_code(np.array([[[0.1, 0.2, 0.9, 0]] * 2]))
-    for code, real in zip(backbone.shapes.code, meshes.values(), strict=True):
-        codes = Codes(*(torch.tensor(x, device=device, requires_grad=True) for x in (code[None], blue)))
-        mesh = textured_mesh(generator, codes, 128)
-        np.testing.assert_allclose(mesh.bounds, real.bounds, atol=0.04)
-        assert trimesh.Trimesh(mesh.vertices, mesh.faces).volume == pytest.approx(
-            trimesh.Trimesh(real.vertices, real.faces).volume, rel=0.15
-        )
-        assert main_color(scanned(mesh).colors) == "blue"
-    image = render_batch(backbone.model, codes, np.zeros((1, 2)), 64)
-    assert torch.autograd.grad(image[:, 3].sum(), codes.geometry, retain_graph=True)[0].abs().sum() > 1
-    assert torch.autograd.grad(image[:, 2].sum(), codes.texture)[0][0, 2] > 0
-
-
-def test_the_box_scales_a_form_and_changes_nothing_else(device):
-    torch.manual_seed(0)
-    generator = Generator(SMALL.model_copy(update={"boxed": True})).to(device)
-    shares, points = torch.tensor([[1, 1, 1], [0.3, 0.9, 0.5]], device=device), torch.rand(1, 50, 3).to(device) - 0.5
-    fields = generator(Codes(torch.cat([shares.new_ones(2, 1), box_code(shares)], 1), shares.new_ones(2, 8)))
-    for field in (generator.sdf, generator.color):
-        torch.testing.assert_close(*field(fields, points * shares[:, None]), atol=1e-3, rtol=0)
-    whole, narrow = generator.surfaces(fields, generator.inside(fields)[[0, 0]])
-    assert len(whole.faces)
-    torch.testing.assert_close(whole.vertices * shares[1], narrow.vertices, atol=2e-3, rtol=0)
 
 
 def test_stretched_boxes_vary_and_still_fit():
     torch.manual_seed(0)
     shares = torch.tensor([[0.5, 0.5, 0.5], [1, 0.3, 0.4]]).repeat(500, 1)
-    codes = stretched(torch.cat([shares, box_code(shares)], 1), 0.1)
+    codes = stretched(torch.cat([shares, GAIN * shares.log()], 1), 0.1)
     found = sides(codes)
     assert torch.equal(codes[:, :3], shares) and found.max() < 1.0001
     assert (found.norm(dim=1) < shares.norm(dim=1) + 1e-5).all()
@@ -152,18 +66,21 @@ def test_pairs_keep_out_reserved_words_and_paint_what_they_say():
     captions = trainable(
         pd.DataFrame(rows, columns=["object_id", "category", "split", "caption", "noun", "adjectives", "score"])
     )
-    scans = {"a": scan_record("a", table([20, 20, 200], [20, 20, 20]).to_arrays(), SCAN)}
-    pairs = draw_pairs(captions, set(), scans, 3000, True, 0, np.random.default_rng(0))
+    pairs = draw_pairs(captions, set(), painted("a", 0.03), 3000, True, 0, np.random.default_rng(0))
     reserved = [color for color in BASIC if held_out([color], "table")]
     assert reserved
     for pair in pairs:
         assert not any(f"a {color} table" in pair.text for color in BASIC if held_out([color], "table"))
         assert pair.colorless in ("a table", "a table on legs")
     green_legs = [
-        pair.palette[SUPPORT, :3] for pair in pairs if pair.text.endswith(("and green legs", "with green legs"))
+        pair.paints[SUPPORT, COLOR] for pair in pairs if pair.text.endswith(("and green legs", "with green legs"))
     ]
     assert len(green_legs) > 3
     assert main_color(np.stack(green_legs)) == "green"
+    assert np.isclose(green_legs, TEAL, atol=1e-5).all(1).mean() > 0.6  # the collection's own green
+    paints = np.stack([pair.paints for pair in pairs])
+    np.testing.assert_allclose(paints[:, 2, COLOR], 0.95, atol=1e-5)
+    np.testing.assert_allclose(paints[:, BODY, [PATTERN.start, GRAIN.start]] - [1, 0.03], 0, atol=1e-5)
 
 
 @pytest.mark.parametrize("borrow", [0, 0.5])
@@ -171,8 +88,7 @@ def test_adjectives_are_borrowed_only_within_a_noun(borrow):
     words = {"a": ("sleek", "desk"), "b": ("rustic", "desk"), "c": ("ornate", "bench")}
     rows = [(name, "table", f"a {word} {noun}", noun, [word], 1) for name, (word, noun) in words.items()]
     captions = pd.DataFrame(rows, columns=["object_id", "category", "caption", "noun", "adjectives", "chance"])
-    scans = {name: {"palette": np.full((2, 4), 0.5), "region": np.zeros(9, int)} for name in words}
-    pairs = draw_pairs(captions, set(), scans, 3000, True, borrow, np.random.default_rng(0))
+    pairs = draw_pairs(captions, set(), painted(words), 3000, True, borrow, np.random.default_rng(0))
     sleek, ornate = ([pair.object_id for pair in pairs if word in pair.text] for word in ("sleek", "ornate"))
     assert set(ornate) == {"c"} and set(sleek) == ({"a", "b"} if borrow else {"a"})
     assert sleek.count("a") > 2 * sleek.count("b")

@@ -13,7 +13,7 @@ from taps3d_core.runtime.memory import keep_freed_memory
 
 EXAMPLES = [
     'generate "a red sports car" --out car.glb',
-    'generate "a blue armchair" --count 4 --faces 2000 --out chair.obj',
+    'generate "a blue armchair" --count 4 --lods 3 --out chair.obj',
     "generate --prompts prompts.txt --out shapes/shape.glb --turntable shapes/shape.gif",
     'interpolate "a red sedan" "a blue van" --out blend.gif',
     "serve --model data/model",
@@ -58,7 +58,8 @@ def add_shape(command: Parser) -> None:
     add_model(command)
     command.add_argument("--seed", type=int, default=0, metavar="N", help="another seed gives another shape")
     command.add_argument("--texture-seed", type=int, metavar="N", help="other paint on that shape; default: the seed")
-    command.add_argument("--texture-size", type=int, default=1024, metavar="PIXELS", help=DEFAULT)
+    command.add_argument("--texture-size", type=int, metavar="PIXELS", help="default: as small as the paint allows")
+    command.add_argument("--own-colors", action="store_true", help="use only colours that the collection has")
     command.add_argument("--faces", type=whole(1), metavar="N", help="the most triangles that a mesh may have")
     command.add_argument("--overwrite", action="store_true", help="replace existing files")
 
@@ -82,6 +83,7 @@ def parser() -> Parser:
         "--out", type=Path, required=True, metavar="FILE", help="a .glb, or an .obj with .mtl and .png"
     )
     command.add_argument("--count", type=whole(1), default=1, metavar="K", help="K shapes, with seeds in their names")
+    command.add_argument("--lods", type=whole(1), metavar="K", help="K levels of detail, each with half the triangles")
     command.add_argument(
         "--turntable", type=Path, metavar="FILE", help="also a .gif of it turning, or a .png of its sides"
     )

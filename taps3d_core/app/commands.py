@@ -27,6 +27,7 @@ def options_of(arguments: Namespace) -> "Options":
         "texture_seed": arguments.texture_seed,
         "texture_size": arguments.texture_size,
         "faces": arguments.faces,
+        "own_colors": arguments.own_colors,
         "force": arguments.force,
     }
 
@@ -53,8 +54,10 @@ def generate(arguments: Namespace) -> None:
         for seed in range(arguments.seed, arguments.seed + arguments.count)
     ]
     export_paths(arguments.out)
+    levels = [f"_LOD{level}" for level in range(arguments.lods)] if arguments.lods else [""]
     for *_, label in jobs:
-        check_free(files := export_paths(numbered(arguments.out, label)), arguments.overwrite)
+        files = [file for level in levels for file in export_paths(numbered(arguments.out, label + level))]
+        check_free(files, arguments.overwrite)
         if arguments.turntable:
             check_picture(picture := numbered(arguments.turntable, label), arguments.overwrite)
             if picture.resolve() in map(Path.resolve, files):
@@ -68,11 +71,12 @@ def generate(arguments: Namespace) -> None:
             raise ValueError(f"{place}{error}") from error
 
     def write(prompt: str, seed: int, label: str) -> None:
-        shape = model.generate(prompt, seed, **options_of(arguments))
-        shape.export(path := numbered(arguments.out, label), overwrite=arguments.overwrite)
-        sys.stdout.write(f"{path}\n")  # in one piece, since threads share it
+        shapes = model.levels_of_detail(prompt, seed, len(levels), **options_of(arguments))
+        for shape, level in zip(shapes, levels, strict=True):
+            shape.export(path := numbered(arguments.out, label + level), overwrite=arguments.overwrite)
+            sys.stdout.write(f"{path}\n")  # in one piece, since threads share it
         if arguments.turntable:
-            shape.turntable(path := numbered(arguments.turntable, label), overwrite=arguments.overwrite)
+            shapes[0].turntable(path := numbered(arguments.turntable, label), overwrite=arguments.overwrite)
             sys.stdout.write(f"{path}\n")
 
     in_batches(write, jobs, options_of(arguments))

@@ -9,7 +9,7 @@ clip: # an open_clip model: it captions, reads prompts and gives the training lo
 
 prepare:
   source: taps3d_core/sources/builtin # or a folder or zip of meshes, ShapeNet, GET3D's renders, or .sh3f libraries
-  per_category: 200 # built-in objects in each of its four categories; the data stages' time grows with it
+  per_category: 100 # built-in objects in each of its four categories; the data stages' time grows with it
   categories: {} # category -> regular expression on the models' names, or ShapeNet's synset id in quotes; empty takes all
   splits: pipeline/none # a folder with train.txt, val.txt and test.txt, in place of the 7:1:2 hash
   renders: pipeline/none # a folder that GET3D's scripts rendered, whose views then replace our own
@@ -26,9 +26,8 @@ render:
   seed: 0
 
 scan:
-  samples: 32768 # distance samples an object; time and disk are proportional, and `backbone` holds them all in memory
-  min_thickness: 0.025 # thinner parts are grown to this, where objects are about 0.9 long; keep it over a plane texel
-  accents: true # paints besides the body's and the support's stay as they are (windows, lamps); false gives them the body's
+  samples: 49152 # distance samples an object; time and disk are proportional, and `backbone` holds them all in memory
+  min_thickness: 0.018 # shapes are learned this much thicker, and export takes most off again; finer gaps close. Objects are about 0.9 long
   seed: 0
 
 embed:
@@ -70,20 +69,17 @@ backbone:
     cube: null # GET3D's dmtet_scale; null takes the published class's
     truncation: 1.0 # lower gives safer and less varied shapes; the authors' code has 0.7
   generator:
-    geometry_dim: 48 # size of a shape's code; costs little
-    texture_dim: 8 # fixed: two colours with their contrast
-    widths: [128, 128, 96, 64, 32] # channels at 4, 8, 16... pixels; one more entry doubles the planes' resolution
-    plane_channels: 16 # features a plane; more of these or of the next slow training and meshing alike
-    head_width: 64 # hidden units that turn those features into distance and colour
-    cube: 0.96 # the longest side of a shape's box; objects must fit in it
-    lattice: 96 # meshing resolution; triangles grow with its square
-    deform: false # fixed: only adversarially trained generators move their lattice
-    positions: true # learned images in each block, which GET3D lacks; they sharpen thin parts
-    boxed: true # fixed: the planes span each shape's own box, whose sides are the last three entries of its code
-  steps: 2400 # the largest cost of a run, at about 100 ms each; more gives sharper shapes
-  batch: 16 # shapes a step; time is proportional
-  rate: 0.08 # Muon's learning rate; lower it if the loss stops being finite
-  code_noise: 0.2 # more gives a smoother code space and softer detail
+    form_dim: 48 # size of a shape's code; costs little
+    hidden: 96 # units that the planes are made from; the model's size is proportional, and more suit a varied collection
+    planes: 40 # texels a side; the model's size grows with its square
+    head_width: 32 # hidden units that turn the planes' features into distance and paint
+    paints: 12 # the most that a shape may have; beyond it, the smallest join those most like them
+    pattern_size: 128 # texels a side of a shape's own markings; no cost where every paint is plain
+    lattice: 152 # meshing resolution; keep it over 2.6 / scan.min_thickness, or sheets get holes
+  steps: 4000 # the largest cost of a run; more gives cleaner leaves and slats
+  batch: 32 # shapes a step; time is proportional
+  rate: 0.003 # lower it if the loss stops being finite
+  code_noise: 0.15 # more gives a smoother code space and softer detail
   stretch: 0.13 # the mappers also learn boxes stretched by up to twice this share along each axis; helps small collections
   prior: {width: 192, depth: 3, steps: 16, guidance: 1.0, restarts: 0} # the unconditional mappers
   prior_steps: 1200 # about 10 ms each; the prior is a baseline of sample.full
@@ -124,7 +120,7 @@ sample:
   full: false # true adds two baselines, and KID, COV, MMD and 1-NNA; about twice the time
   views: 1 # of each shape, for FID
   size: 224 # of those views; real ones are resized to match
-  texture_size: 256 # of the samples judged; time grows with its square
+  texture_size: null # of the shapes judged; null takes what `generate` does, the least that their paint allows
   seed: 0
 
 evaluate:

@@ -11,12 +11,18 @@ import viser
 
 from taps3d_core.app.origins import own_pages_only
 from taps3d_core.captions.phrases import caption
+from taps3d_core.export.formats import glb
 from taps3d_core.inference import Shape, TextTo3D
 from taps3d_core.runtime.files import slug
 
 VARIATIONS, VARIATION_SCALE = 5, 0.36
 CAMERA = np.array([2.0, 1.0, -2.2])
 RIGHT = np.cross([0, 1, 0], CAMERA) / np.hypot(CAMERA[0], CAMERA[2])  # as the camera first sees it
+
+
+def preview(shape: Shape) -> bytes:
+    """The shape's file, but centred and at the size that the camera frames."""
+    return glb(shape.mesh, shape.baked_light)
 
 
 class Page:
@@ -68,12 +74,12 @@ class Page:
         make = partial(self.model.blend, prompt, end, share, texture_seed=int(texture_seed), force=self.force)
         self.shape = make(seed, faces=int(faces) or None)
         self.name = f"{slug(prompt)}-{seed}"
-        self.client.scene.add_glb("/shape", self.shape.to_glb(), position=(0, 0.15, 0))
+        self.client.scene.add_glb("/shape", preview(self.shape), position=(0, 0.15, 0))
         for place in range(VARIATIONS):
-            variation = make(seed + 1 + place, texture_size=256)
+            variation = make(seed + 1 + place)
             position = RIGHT * (place - (VARIATIONS - 1) / 2) * 1.1 * VARIATION_SCALE + [0, -0.55, 0]
             node = self.client.scene.add_glb(
-                f"/next{place}", variation.to_glb(), scale=VARIATION_SCALE, position=position
+                f"/next{place}", preview(variation), scale=VARIATION_SCALE, position=position
             )
             node.on_click(self._chooser(seed + 1 + place))
         count = len(self.shape.mesh.faces)

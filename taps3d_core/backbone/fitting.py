@@ -1,192 +1,129 @@
-"""Fits a compact generator to meshes as an auto-decoder: one learned geometry code a shape, and no GAN."""
+"""The unconditional model: a published generator, or a compact one fitted to the train split."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from functools import partial
 
 import numpy as np
 import pandas as pd
 import torch
-from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt, model_validator
-from torch import Tensor, nn
-from torch.nn import functional as F
+from pydantic import Field, PositiveInt
 
-from taps3d_core.geometry.cloud import outline
-from taps3d_core.models.box import box_code
+from taps3d_core.backbone.forms import FitConfig, Targets, fit_forms, initial_forms
+from taps3d_core.backbone.grains import learn_grains
+from taps3d_core.backbone.paints import collection_palette, in_slots, own_paints
+from taps3d_core.backbone.patterns import fit_patterns
+from taps3d_core.models.box import frame_code
+from taps3d_core.models.compact import CompactConfig, CompactGenerator, CompactSize
 from taps3d_core.models.flow import FlowConfig
-from taps3d_core.models.generator import Codes, Generator, GeneratorConfig
+from taps3d_core.models.generator import ON_THE_GROUND, Codes
 from taps3d_core.models.get3d import PublishedConfig, load_published
-from taps3d_core.models.layers import ModulatedConv
-from taps3d_core.models.palette import TEXTURE_DIM, texture_code
+from taps3d_core.models.palette import PAINT_DIM, texture_code
 from taps3d_core.models.store import Model, ModelCard
 from taps3d_core.optim.flows import CodeCloud, Examples, fit_flows
-from taps3d_core.optim.shared_batch import SharedBatch
-from taps3d_core.optim.trainer import Trainer
-from taps3d_core.runtime.config import Config
-from taps3d_core.runtime.device import autocast
 from taps3d_core.runtime.files import NO_MEMO, Arrays, Memo
-from taps3d_core.scan.regions import MAX_CONTRAST, grain, painted
-from taps3d_core.scan.targets import TRUNCATION
 
-LOST_MATTER, STRAY_MATTER, SLOPE = 14, 10, 12
-QUERIES, COLOR_POINTS = 3072, 768  # a shape, a step
+BUSY = 0.05  # where colours spread less than this within paints, patterns take half the size and grains do the rest
+COLUMNS = ["object_id", "category", "code", "texture", "shares", "spreads", "stretch"]
 
 
-class BackboneConfig(Config):
+class BackboneConfig(FitConfig):
     published: PublishedConfig
-    generator: GeneratorConfig
-    steps: PositiveInt
-    batch: PositiveInt
-    rate: PositiveFloat
-    code_noise: NonNegativeFloat
+    generator: CompactSize
     stretch: float = Field(ge=0, le=0.3)
     prior: FlowConfig
     prior_steps: PositiveInt
-    seed: NonNegativeInt
-
-    @model_validator(mode="after")
-    def _suits_the_codes(self) -> "BackboneConfig":
-        made = self.generator
-        if made.texture_dim != TEXTURE_DIM or made.deform or not made.boxed or made.geometry_dim <= 3:
-            raise ValueError(
-                f"a trained generator needs texture_dim {TEXTURE_DIM}, deform false, boxed true and geometry_dim over 3"
-            )
-        return self
 
 
 @dataclass(frozen=True)
 class Backbone:
+    """`shapes` has each training object's geometry `code` and its `texture` code, the `shares` of its surface and the
+    `spreads` of its colours by paint, and how far its box may `stretch`.
+    """
+
     model: Model
-    shapes: pd.DataFrame  # object_id, category, its `code` [D], and how far its box may `stretch`
+    shapes: pd.DataFrame
     curve: pd.DataFrame
 
 
-def sdf_loss(predicted: Tensor, target: Tensor) -> Tensor:
-    """L1 for each shape [B] on distances [B, N] in units of the truncation, one-sided past it.
-
-    Errors near the surface weigh more, and so does losing matter: a leg of uncertain place should thicken, not vanish.
-    Matter far from any surface is as bad, since it floats.
-    """
-    error = predicted - target
-    near = torch.where(target.abs() > 0.99, F.relu(-error * target.sign()), error.abs()) / (0.25 + target.abs())
-    lost = F.relu(target.clamp(max=0.12) - predicted) * (target > 0.04)
-    stray = F.relu(predicted + 0.25) * (target < -0.5)
-    return (near + LOST_MATTER * lost + STRAY_MATTER * stray).mean(1) + SLOPE * slope_loss(error, target)
+def frames_of(scans: Sequence[Arrays]) -> tuple[torch.Tensor, np.ndarray]:
+    """Each shape's frame [N, FRAME_DIM], and the map [3, 3] to the collection's axes at its usual scale."""
+    placements, (low, high) = np.stack([scan["placement"] for scan in scans]), np.stack([s["bounds"] for s in scans], 1)
+    scales = np.linalg.norm(placements[:, 0, :3], axis=1, keepdims=True)
+    pivots = (np.linalg.solve(placements[..., :3], -placements[..., 3:])[..., 0] - low) / np.maximum(high - low, 1e-6)
+    pivots[(np.abs(pivots - 0.5) > 1.5).any(1)] = ON_THE_GROUND  # far from its model, it is a place in some scene
+    parts = scales / np.median(scales), pivots, np.stack([scan["box"] for scan in scans])
+    return frame_code(*map(torch.tensor, parts)).float(), placements[0, :, :3] / scales[0] * np.median(scales)
 
 
-def slope_loss(error: Tensor, target: Tensor) -> Tensor:
-    """How far the errors [B, N] of twin queries near the surface differ. A ripple is slight, but steep, and shows."""
-    near = target.abs() < 0.5
-    return ((error[:, :-1:2] - error[:, 1::2]).abs() * (near[:, :-1:2] & near[:, 1::2])).mean(1)
+def tolerance_for(triangles: float) -> float:
+    """The error that export may make: a low-poly kit wants broad facets, and a collection of fine meshes its curves."""
+    return float(np.interp(np.log10(triangles), [2, 3], [0.0016, 0.0008]))
 
 
-def initial_codes(scans: Sequence[Arrays], dim: int) -> Tensor:
-    """Principal components [shapes, dim] of the outlines in their boxes, so that like forms start with like codes."""
-    outlines = torch.tensor(np.stack([outline(scan["points"] / scan["box"]) for scan in scans]))
-    u, s, _ = torch.svd_lowrank(outlines - outlines.mean(0), min(dim, len(scans)), niter=4)
-    codes = u * s.sqrt()
-    return F.pad(codes / codes.square().mean().sqrt().clamp(min=1e-6), (0, dim - codes.shape[1]))
-
-
-@torch.no_grad()
-def initialize(generator: Generator) -> None:
-    """Begin with gentle styles and faint planes, and with the grain in two channels of the finest learned image."""
-    for name, weight in generator.named_parameters():
-        if name.endswith("affine.weight"):
-            weight.mul_(0.5)
-        elif name.endswith(("togeo.weight", "totex.weight")):
-            weight.mul_(0.1)
-    for image in [weight for name, weight in generator.named_parameters() if name.endswith("position")][-1:]:
-        texels = (np.arange(image.shape[1]) + 0.5) / image.shape[1] - 0.5
-        image[0, :, :, :2] = torch.tensor(grain(texels, texels[:, None])[..., None] * [0.8, -0.8])
-
-
-def random_palette(own: np.ndarray, rng: np.random.Generator) -> np.ndarray:
-    """A palette [2, 4] with most rows replaced by random paints, some of them gray and some grainy."""
-    palette = own.copy()
-    for paint in palette:
-        if rng.random() < 0.8:
-            paint[:3] = rng.beta(0.7, 0.7, 3 if rng.random() < 0.8 else 1)
-            paint[3] = max(rng.uniform(-MAX_CONTRAST, MAX_CONTRAST), 0)
-    return palette
-
-
-def draw_example(scan: Arrays, rng: np.random.Generator) -> tuple[np.ndarray, ...]:
-    """A repainted copy: queries, their distances, points, their colours, and its texture code."""
-
-    def window(total: int, count: int) -> slice:
-        start = 2 * rng.integers(max(total - count, 0) // 2 + 1)  # twins stay together
-        return slice(start, start + count)
-
-    near, on = window(len(scan["sdf"]), QUERIES), window(len(scan["points"]), COLOR_POINTS)
-    queries, points = scan["queries"][near], scan["points"][on]
-    palette, colors, region = random_palette(scan["palette"], rng), scan["colors"][on] / 255, scan["region"][on]
-    for part, paint in enumerate(palette):
-        colors[region == part] = painted(points[region == part] / scan["box"], paint).clip(0, 1)
-    return queries, scan["sdf"][near], points, colors, texture_code(palette)
-
-
-def fit_losses(generator: Generator, codes: Tensor, batch: Sequence[Tensor], rows: slice) -> Tensor:
-    """The whole loss, that of shape and that of colour [rows, 3], for shapes, noise, boxes and `draw_example`s."""
-    shapes, noise, boxes, queries, sdf, points, colors, texture = (column[rows] for column in batch)
-    with autocast(codes.device):
-        fields = generator(Codes(torch.cat([codes[shapes] + noise, boxes], 1), texture))
-    shape = sdf_loss(generator.sdf(fields, queries), sdf / TRUNCATION)
-    color = F.smooth_l1_loss(generator.color(fields, points), colors, reduction="none", beta=0.02).mean((1, 2))
-    return torch.stack([shape + 6 * color + 0.005 * codes[shapes].square().mean(1), shape, color], 1)
-
-
-def fit_generator(
-    generator: Generator, scans: Sequence[Arrays], config: BackboneConfig, device: torch.device, memo: Memo
-) -> tuple[Tensor, pd.DataFrame]:
-    """Fit the generator, and return the shapes' codes and the curves."""
-    rng = np.random.default_rng(config.seed)
-    codes = nn.Parameter(initial_codes(scans, config.generator.geometry_dim - 3).to(device))
-    boxes = box_code(torch.tensor(np.stack([scan["box"] for scan in scans])).to(codes) / config.generator.cube)
-    initialize(generator)
-    hidden = [layer.weight for layer in generator.modules() if isinstance(layer, ModulatedConv)]
-    trainer = Trainer(generator, hidden, (config.rate, config.rate / 5), config.steps, "backbone")
-    trainer.add(codes, 0.005)
-    errors, shared = np.ones(len(scans)), SharedBatch([codes, *generator.parameters()], min(config.batch, len(scans)))
-    curve: list[dict] = []
-    for step in trainer.run(memo, codes, rng, errors, curve):
-        # Shapes that fit worst come up most: a slatted chair needs many more looks than a van.
-        shapes = rng.choice(len(scans), shared.batch, replace=False, p=errors**1.5 / (errors**1.5).sum())
-        examples = [draw_example(scans[shape], rng) for shape in shapes]
-        noise = rng.normal(0, config.code_noise, (shared.batch, codes.shape[1]))
-        batch = [torch.tensor(shapes, device=device), torch.from_numpy(noise).to(codes), boxes[shapes]]
-        batch += [torch.from_numpy(np.stack(column)).to(codes) for column in zip(*examples, strict=True)]
-        terms = shared.backward(partial(fit_losses, generator, codes, batch)).cpu()
-        trainer.step(terms[:, 0].mean())
-        if finite := bool(terms.isfinite().all()):
-            errors[shapes] = 0.3 * errors[shapes] + 0.7 * terms[:, 1].numpy()
-        shape_loss, color_loss = terms[:, 1:].mean(0).tolist()
-        curve.append({"step": step, "shape": shape_loss, "color": color_loss, "skipped": not finite})
-    return torch.cat([codes.detach(), boxes], 1), pd.DataFrame(curve)
+def slotted_paints(
+    scans: Sequence[Arrays], grains: Sequence[np.ndarray], categories: pd.Series, count: int
+) -> tuple[np.ndarray, list[np.ndarray]]:
+    """As `in_slots`, for all categories."""
+    paints = np.empty((len(scans), count, PAINT_DIM), np.float32)
+    slots: dict[int, np.ndarray] = {}
+    for rows in categories.groupby(categories).indices.values():
+        paints[rows], own = in_slots([own_paints(scans[row], grains[row]) for row in rows], count)
+        slots.update(zip(rows, own, strict=True))
+    return paints, [slots[row] for row in range(len(scans))]
 
 
 def make_backbone(
     objects: pd.DataFrame,
-    scans: Mapping[str, Arrays],
+    records: Mapping[str, Arrays],
     config: BackboneConfig,
     device: torch.device,
     memo: Memo = NO_MEMO,
 ) -> Backbone:
-    """A published generator, or one fitted to the train split with unconditional mappers that sample its codes."""
+    """With unconditional mappers that sample the training shapes' codes."""
     if config.published.category:
-        shapes = pd.DataFrame(columns=["object_id", "category", "code", "texture", "stretch"])
-        return Backbone(load_published(config.published), shapes, pd.DataFrame(columns=["step", "shape", "color"]))
+        curve = pd.DataFrame(columns=["step", "shape", "color"])
+        return Backbone(load_published(config.published), pd.DataFrame(columns=COLUMNS), curve)
     torch.manual_seed(config.seed)
-    shapes = objects.loc[objects.split == "train", ["object_id", "category"]]
-    targets = [scans[object_id] for object_id in shapes.object_id]
+    shapes, size = objects.loc[objects.split == "train", ["object_id", "category"]], config.generator
+    # The many points that only patterns need stay on disk until then.
+    scans = [{key: x for key, x in records[name].items() if not key.startswith("seen_")} for name in shapes.object_id]
+    patterned = [row for row, scan in enumerate(scans) if scan["spread"].any()]
+    busy = np.mean([scan["share"] @ scan["spread"] ** 2 for scan in scans]) > BUSY**2
+    pattern_size = size.pattern_size if busy else max(size.pattern_size // 2, 8)
+    (tiles, grains), (frames, axes) = learn_grains(scans, pattern_size), frames_of(scans)
+    count, palette = min(max(len(scan["looks"]) for scan in scans), size.paints), collection_palette(scans)
+    paints, slots = slotted_paints(scans, grains, shapes.category, count)
+    made = CompactConfig(
+        **size.model_dump() | {"paints": count, "pattern_size": pattern_size},
+        patterns=min(len(patterned), size.hidden),
+        palette=len(palette),
+        growth=float(scans[0]["growth"][0]),
+        tolerance=tolerance_for(np.median([scan["triangles"] for scan in scans])),
+        axes=axes.tolist(),
+    )
     categories = sorted(shapes.category.unique())
-    model = Model(
-        ModelCard(generator=config.generator, flow=config.prior, text_dim=0, clip=None, categories=categories)
-    ).to(device)
-    codes, curve = fit_generator(model.generator, targets, config, device, memo)
-    textures = texture_code(np.stack([target["palette"] for target in targets]))
-    shapes = shapes.assign(code=list(codes.cpu().numpy()), texture=list(textures), stretch=config.stretch)
-    palettes = torch.tensor(textures, device=device)
-    examples = Examples(torch.arange(len(codes), device=device), palettes, codes[:, :0], codes[:, :0])
+    model = Model(ModelCard(generator=made, flow=config.prior, text_dim=0, clip=None, categories=categories)).to(device)
+    generator = model.generator
+    assert isinstance(generator, CompactGenerator)
+    generator.palette.copy_(torch.tensor(palette))
+    generator.patterns.grains.copy_(torch.tensor(tiles))
+
+    start, frames = initial_forms(scans, size.form_dim).to(device), frames.to(device)
+    for scan, slot in zip(scans, slots, strict=True):
+        scan["paint"] = slot.astype(np.uint8)[scan["paint"]]
+    targets = Targets(*(torch.from_numpy(np.stack([s.pop(key) for s in scans])).to(device) for key in Targets._fields))
+    forms, curve = fit_forms(generator, start, frames, targets, config, memo)
+    codes = Codes(torch.cat([forms, frames], 1), forms.new_tensor(texture_code(paints)))
+    if patterned:
+        own = ((Codes(*(w[[row]] for w in codes)), records[shapes.object_id.iloc[row]]) for row in patterned)
+        fit_patterns(generator, own, config.code_noise / 2)
+
+    shares, spreads = (
+        [np.bincount(slot, scan[key], count) for scan, slot in zip(scans, slots, strict=True)]
+        for key in ("share", "spread")
+    )
+    code, texture = (list(w.cpu().numpy()) for w in codes)
+    shapes = shapes.assign(code=code, texture=texture, shares=shares, spreads=spreads, stretch=config.stretch)
+    examples = Examples(torch.arange(len(forms), device=device), codes.texture, forms[:, :0], forms[:, :0])
     fit_flows(model.mappers, CodeCloud(shapes, 0, device), examples, config.prior_steps, memo=memo)
     return Backbone(model, shapes, curve)

@@ -15,26 +15,38 @@ MAX_CUTS = 12
 class Atlas:
     uv: np.ndarray  # [F, 3, 2]
     points: np.ndarray  # [N, 3], the surface points to colour
+    face: np.ndarray  # [N], that each lies on
     texels: np.ndarray  # [size, size], which of them each texel shows. Padding repeats the nearest chart's.
+
+
+def draw_faces(xy: np.ndarray, size: int) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
+    """Points on faces that lie at columns and rows [F, 3, 2] of a texture, among them each face's centre.
+
+    Returns:
+        The point [size * size] at each texel or -1, the texel [F] at each face's centre, and the points' faces [N] and
+        corner weights [N, 3].
+    """
+    everyone, clip = np.arange(len(xy), dtype=np.int32), np.ones((3 * len(xy), 4), np.float32)
+    clip[:, :2] = xy.reshape(-1, 2) * (2 / size) - 1
+    seen = rasterize(clip, np.arange(len(clip), dtype=np.int32).reshape(-1, 3), size)
+    column, row = xy.mean(1).astype(np.int32).T
+    texels, at = np.full(size * size, -1, np.int32), row * size + column
+    texels[at] = len(seen.pixel) + everyone  # a chart may be too small to cover any texel's centre
+    texels[seen.pixel] = np.arange(len(seen.pixel), dtype=np.int32)
+    centres = np.full((len(xy), 3), 1 / 3, np.float32)
+    return texels, at, np.concatenate([seen.face, everyone]), np.concatenate([seen.weights, centres])
 
 
 def unwrap(vertices: np.ndarray, faces: np.ndarray, size: int) -> Atlas:
     """An atlas of `size` texels a side for a consistently wound mesh."""
-    charts, corners = Charts(vertices, faces), np.arange(faces.size, dtype=np.int32).reshape(-1, 3)
-    clip, everyone = np.ones((faces.size, 4), np.float32), np.arange(len(faces), dtype=np.int32)
+    charts, everyone = Charts(vertices, faces), np.arange(len(faces), dtype=np.int32)
     for _ in range(MAX_CUTS):
         xy, scale = charts.pack(size)
-        clip[:, 0], clip[:, 1] = (xy[..., axis].ravel() * (2 / size) - 1 for axis in range(2))
-        seen = rasterize(clip, corners, size)
-        column, row = ((xy[:, 0] + xy[:, 1] + xy[:, 2]) / 3).astype(np.int32).T
-        texels, at = np.full(size * size, -1, np.int32), row * size + column
-        texels[at] = len(seen.pixel) + everyone  # a chart may be too small to cover any texel's centre
-        texels[seen.pixel] = np.arange(len(seen.pixel), dtype=np.int32)
-        shown = np.concatenate([seen.face, everyone]), np.concatenate([seen.weights, np.full(faces.shape, 1 / 3, "f")])
-        points = interpolate(vertices, faces, *shown)
+        texels, at, face, weights = draw_faces(xy, size)
+        points = interpolate(vertices, faces, face, weights)
         # A patch that winds over itself, like a spiral stair, shows the wrong point. It is cut in two by height.
         height = charts.centres[:, 2]
-        hidden = (np.abs(points[texels[at], charts.axis] - height) > 6 / scale) & (shown[0][texels[at]] != everyone)
+        hidden = (np.abs(points[texels[at], charts.axis] - height) > 6 / scale) & (face[texels[at]] != everyone)
         if not hidden.any():
             break
         upper = np.zeros(len(faces), np.int32)
@@ -44,11 +56,11 @@ def unwrap(vertices: np.ndarray, faces: np.ndarray, size: int) -> Atlas:
         charts.cut(upper)
     uv = xy / np.float32(size)
     uv[..., 1] = 1 - uv[..., 1]
-    return Atlas(uv, points, _spread(texels.reshape(size, size)))
+    return Atlas(uv, points, face, spread(texels.reshape(size, size)))
 
 
 @njit(cache=True, nogil=True)
-def _spread(image: np.ndarray) -> np.ndarray:
+def spread(image: np.ndarray) -> np.ndarray:
     """Give each negative texel the value of the nearest other, by a sweep each way along the columns, then the rows."""
     size = len(image)
     distance = np.where(image < 0, np.int32(2 * size), np.int32(0))

@@ -3,6 +3,13 @@
 import numpy as np
 from numba import njit
 
+MIXERS = np.random.default_rng(0).integers(2**63, size=3, dtype=np.uint64) * 2 + 1  # hash a position to one number
+
+
+def welded(vertices: np.ndarray) -> np.ndarray:
+    """Numbers [V] for float32 vertices [V, 3], the same for those at one place."""
+    return np.unique(vertices.view(np.uint32) @ MIXERS, return_inverse=True)[1]
+
 
 @njit(cache=True, nogil=True)
 def components(groups: np.ndarray, count: int) -> np.ndarray:
@@ -56,14 +63,14 @@ def face_neighbours(faces: np.ndarray, count: int) -> np.ndarray:
 
 
 @njit(cache=True, nogil=True)
-def first_alike(faces: np.ndarray, uv: np.ndarray, count: int) -> np.ndarray:
-    """For each corner [3 F], the first with the same vertex and the same `uv` [3 F, 2]."""
+def first_alike(faces: np.ndarray, values: np.ndarray, count: int) -> np.ndarray:
+    """For each corner [3 F], the first with the same vertex and the same `values` [3 F, D]."""
     order, starts = corners_by_vertex(faces, count)
     first = np.empty(faces.size, np.int32)
     for vertex in range(count):
         for n in range(starts[vertex], starts[vertex + 1]):
             other = starts[vertex]
-            while other < n and (uv[order[other], 0] != uv[order[n], 0] or uv[order[other], 1] != uv[order[n], 1]):
+            while other < n and (values[order[other]] != values[order[n]]).any():
                 other += 1
             first[order[n]] = order[other]
     return first

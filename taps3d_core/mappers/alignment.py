@@ -69,8 +69,8 @@ def render_batch(model: Model, codes: Codes, cameras: np.ndarray, size: int) -> 
     with autocast(codes.geometry.device):
         fields = generator(codes)
 
-    def color(shape: Fields, points: Tensor) -> Tensor:
-        return generator.color(shape, points[None])[0]
+    def color(shape: Fields, points: Tensor, normals: Tensor) -> Tensor:
+        return generator.color(shape, points[None], normals[None])[0]
 
     colors = [partial(color, shape) for shape in fields.unbind()]
     return render(

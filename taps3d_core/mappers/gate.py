@@ -9,7 +9,8 @@ from torch.nn import functional as F
 from taps3d_core.captions.phrases import caption
 from taps3d_core.captions.vocabulary import tagged_tokens
 from taps3d_core.clip.model import Clip
-from taps3d_core.mappers.pairs import draw_captions, random_color, wording
+from taps3d_core.mappers.pairs import draw_captions, wording
+from taps3d_core.mappers.repainting import random_color
 from taps3d_core.models.store import Model
 
 STEPS, BATCH = 400, 128
@@ -17,7 +18,7 @@ STEPS, BATCH = 400, 128
 
 def colored(nouns: list[str], rng: np.random.Generator) -> list[str]:
     """A prompt for each noun, in one random colour or two."""
-    return [wording([random_color(rng)[0] for _ in range(1 + (rng.random() < 0.15))], [], noun, rng) for noun in nouns]
+    return [wording([random_color(rng) for _ in range(rng.choice([1, 2], p=[0.85, 0.15]))], [], x, rng) for x in nouns]
 
 
 def foreign_texts(clip: Clip, nouns: list[str], count: int, rng: np.random.Generator) -> Tensor:

@@ -3,19 +3,22 @@
 Repainting teaches colours that the collection lacks, which part has which colour, and that colour is not shape.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
-from taps3d_core.captions.colors import BASIC, named_colors
+from taps3d_core.captions.colors import named_colors
 from taps3d_core.captions.phrases import caption, held_out, held_out_rows, indefinite, part, part_caption
 from taps3d_core.captions.retrieval import WOODS
-from taps3d_core.runtime.files import Arrays
-from taps3d_core.scan.regions import BODY, SUPPORT
+from taps3d_core.geometry.cloud import nearest_outlines
+from taps3d_core.mappers.repainting import in_paints_of, own_shades, painted_shapes, random_color, recolored, shade_of
+from taps3d_core.models.box import FRAME_DIM
+from taps3d_core.scan.paints import SUPPORT
 
 TEMPERATURE = 0.012  # of the softmax that draws among an object's captions by score
+LIKE_SHAPES = 5
 BODY_WORDS = ["top", "seat", "body"]
 SUPPORT_WORDS = ["legs", "legs", "base", "frame", "feet", "wheels"]
 REQUESTS = ["make me {}", "I want {}.", "can you generate {}?", "please give me {}", "{}, thanks", "we need {} here"]
@@ -24,7 +27,7 @@ REQUESTS = ["make me {}", "I want {}.", "can you generate {}?", "please give me 
 @dataclass(frozen=True)
 class Pair:
     object_id: str
-    palette: np.ndarray  # [2, 4]
+    paints: np.ndarray  # [K, PAINT_DIM]
     text: str
     colorless: str  # the same description without its colours and materials
 
@@ -38,16 +41,6 @@ def trainable(captions: pd.DataFrame) -> pd.DataFrame:
 
 def draw_captions(captions: pd.DataFrame, count: int, rng: np.random.Generator) -> pd.DataFrame:
     return captions.iloc[rng.choice(len(captions), count, p=captions.chance / captions.chance.sum())]
-
-
-def random_color(rng: np.random.Generator) -> tuple[str, np.ndarray]:
-    """A colour's name, mostly a basic term, and a shade of it [3]."""
-    names = BASIC if rng.random() < 0.6 else list(named_colors())
-    name = names[rng.integers(len(names))]
-    color = named_colors()[name]
-    # Paints are duller than the survey's screen colours.
-    color = color + rng.uniform(0, 0.2) * (color.mean() - color) + rng.normal(0, 0.02 * np.ptp(color), 3)
-    return "grey" if name == "gray" and rng.random() < 0.3 else name, (color * rng.uniform(0.88, 1)).clip(0.03, 0.97)
 
 
 def wording(colors: Sequence[str], others: Sequence[str], noun: str, rng: np.random.Generator) -> str:
@@ -67,38 +60,31 @@ def wording(colors: Sequence[str], others: Sequence[str], noun: str, rng: np.ran
     return str(rng.choice(REQUESTS)).format(text) if rng.random() < 0.06 else text
 
 
-def repainted(
-    palette: np.ndarray, share: np.ndarray, two: bool, rng: np.random.Generator
-) -> tuple[list[str], np.ndarray]:
-    """The names of one new colour or two, and a palette in them, given the share of the surface in each region."""
-    colors, paints = zip(*(random_color(rng) for _ in range(1 + two)), strict=True)
-    # A support keeps its own paint only where it has one, and is small enough to leave the word true.
-    alike, palette = np.linalg.norm(palette[BODY, :3] - palette[SUPPORT, :3]) < 0.05, palette.copy()
-    for region in (BODY, SUPPORT) if two or alike or share[SUPPORT] > 0.7 * share[BODY] else (BODY,):
-        palette[region] = *paints[-region], 0
-    return list(colors), palette
+def like_shapes(shapes: pd.DataFrame) -> dict[str, list[str]]:
+    """For each object, itself and the few of its category whose forms are nearest."""
+    found: dict[str, list[str]] = {}
+    for _, group in shapes.groupby("category"):
+        forms = np.stack(group.code)[:, :-FRAME_DIM]
+        nearest = group.object_id.to_numpy()[nearest_outlines(forms, forms, LIKE_SHAPES)]
+        found.update(zip(group.object_id, nearest.tolist(), strict=True))
+    return found
 
 
 def draw_pairs(
     captions: pd.DataFrame,
     materials: set[str],
-    scans: Mapping[str, Arrays],
+    shapes: pd.DataFrame,
     count: int,
     repaint: bool,
     borrow: float,
     rng: np.random.Generator,
 ) -> list[Pair]:
-    """Up to `count` pairs from `trainable` captions, given the adjectives that name materials.
+    """Up to `count` pairs from `trainable` captions, given the adjectives that name materials and the shapes' codes.
 
     In a small collection two adjectives single out one shape. So a share of copies `borrow` another's of their noun.
     """
-    palettes, shares = {}, {}
-    for object_id in captions.object_id.unique():
-        scan = scans[object_id]
-        palettes[object_id], shares[object_id] = (
-            scan["palette"],
-            np.bincount(scan["region"], minlength=3) / len(scan["region"]),
-        )
+    painted, alike = painted_shapes(shapes), like_shapes(shapes)
+    shades = own_shades(list(painted.values()))
     with_material = captions[[bool(materials.intersection(words)) for words in captions.adjectives]]
     donors = {
         category: draw_captions(rows, count // 8 + 1, rng).itertuples()
@@ -107,24 +93,31 @@ def draw_pairs(
     pairs, rows = [], draw_captions(captions, count, rng).reset_index()
     siblings = rows.groupby(["category", "noun"]).adjectives.transform(lambda words: rng.permutation(words))
     for row, borrowed in zip(rows.itertuples(), siblings, strict=True):
-        palette, share, style = palettes[row.object_id], shares[row.object_id], rng.random() * repaint
-        noun, suffix = row.category if rng.random() < 0.3 else row.noun, ""
+        shape, style = painted[row.object_id], rng.random() if repaint else 0
+        paints, noun, suffix = shape.paints, row.category if rng.random() < 0.3 else row.noun, ""
         others = [word for word in row.adjectives if word not in named_colors() and rng.random() < 0.4]
         if rng.random() < borrow:
             others = [word for word in borrowed if word not in named_colors() and word not in materials]
-        if style < 0.15:  # the caption as it is
+        if style < 0.13:  # the caption as it is
             noun, words, text = row.noun, list(row.adjectives), row.caption
-        elif style < 0.25:  # without its colours
+        elif style < 0.3:  # without its colours, and at times in those of a like shape
             words, text = others, caption(others, noun).removeprefix("a " if rng.random() < 0.3 else "")
-        elif style < 0.35 and (donor := next(donors.get(row.category, iter([])), None)):  # in another's material
-            words, palette = [word for word in donor.adjectives if word in materials], palettes[donor.object_id]
-            text, palette = caption(words, noun), palette[[BODY, BODY]] if set(words) & set(WOODS) else palette
+            if rng.random() < 0.3 and not shape.spreads.any() and not materials.intersection(words):
+                paints = in_paints_of(shape, painted[rng.choice(alike[row.object_id])], whole=False)
+        elif style < 0.38 and (donor := next(donors.get(row.category, iter([])), None)):  # in another's material
+            words = [word for word in donor.adjectives if word in materials]
+            text, paints = (
+                caption(words, noun),
+                in_paints_of(shape, painted[donor.object_id], bool({*words} & {*WOODS})),
+            )
         else:  # in one new colour, or two
-            two = bool(style > 0.68 and share[SUPPORT] > 0.01)
-            colors, palette = repainted(palette, share, two, rng)
-            words, text, suffix = [*colors, *others], wording(colors, others, noun, rng), " on legs" * two
+            colors = [random_color(rng)]
+            if style > 0.7 and shape.shares[SUPPORT] > 0.01:
+                colors, suffix = [*colors, random_color(rng)], " on legs"
+            paints = recolored(shape, *(shade_of(word, shades, rng) for word in colors))
+            words, text = [*colors, *others], wording(colors, others, noun, rng)
         words = [word.replace("grey", "gray") for word in words]
         if not held_out(words, noun):
             plain = [word for word in words if word not in named_colors() and word not in materials]
-            pairs.append(Pair(row.object_id, palette, text, caption(plain, noun) + suffix))
+            pairs.append(Pair(row.object_id, paints, text, caption(plain, noun) + suffix))
     return pairs

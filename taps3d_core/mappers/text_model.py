@@ -52,10 +52,9 @@ class TrainConfig(Config):
 
 @dataclass(frozen=True)
 class TrainingData:
-    shapes: pd.DataFrame  # each training `object_id` and its `code` in the backbone
+    shapes: pd.DataFrame  # each training `object_id` with its codes in the backbone
     captions: pd.DataFrame
     vocabulary: pd.DataFrame
-    scans: Mapping[str, Arrays]
     views: Mapping[str, Arrays]
 
 
@@ -84,20 +83,18 @@ def known_examples(pairs: list[Pair], shapes: pd.DataFrame, clip: Clip, memo: Me
     embedded = memo("texts", lambda: {"texts": clip.texts(phrases).cpu().numpy()})
     texts, colorless = torch.tensor(embedded["texts"], device=clip.device).chunk(2)
     rows = pd.Index(shapes.object_id).get_indexer(pd.Index([pair.object_id for pair in pairs]))
-    textures = texture_code(np.stack([pair.palette for pair in pairs]))
+    textures = texture_code(np.stack([pair.paints for pair in pairs]))
     return Examples(
         torch.tensor(rows, device=clip.device), torch.tensor(textures, device=clip.device), texts, colorless
     )
 
 
-def pictured_examples(
-    shapes: pd.DataFrame, scans: Mapping[str, Arrays], views: Mapping[str, Arrays], clip: Clip
-) -> Examples:
+def pictured_examples(shapes: pd.DataFrame, views: Mapping[str, Arrays], clip: Clip) -> Examples:
     """Each training shape with the embedding of a view where a text's would be."""
     images = torch.cat(
         [clip.images(composite(premultiplied(stored_views(views[name], [0])))) for name in shapes.object_id]
     )
-    textures = texture_code(np.stack([scans[name]["palette"] for name in shapes.object_id]))
+    textures = np.stack(shapes.texture)
     return Examples(torch.arange(len(images), device=clip.device), images.new_tensor(textures), images, images)
 
 
@@ -109,9 +106,9 @@ def warm_examples(
         return sampled_examples(backbone, clip, captions, (config.own_samples, config.pairs), config.blend, rng, memo)
     cloud = CodeCloud(data.shapes, config.blend, clip.device)
     if config.conditioning == "image":
-        return cloud, pictured_examples(data.shapes, data.scans, data.views, clip)
+        return cloud, pictured_examples(data.shapes, data.views, clip)
     materials = set(vocabulary.word[vocabulary.kind == "material"])
-    pairs = draw_pairs(captions, materials, data.scans, config.pairs, config.repaint, config.borrow, rng)
+    pairs = draw_pairs(captions, materials, data.shapes, config.pairs, config.repaint, config.borrow, rng)
     return cloud, known_examples(pairs, data.shapes, clip, memo)
 
 
@@ -130,7 +127,7 @@ def train_model(backbone: Model, data: TrainingData, clip: Clip, config: TrainCo
     if config.warm_steps:
         cloud, examples = warm_examples(backbone, data, clip, config, rng, memo)
         known = None if config.own_samples or lafite else examples.texts
-        flows = model.mappers if flow else Mappers(model.card.generator, text_dim, config.flow).to(clip.device)
+        flows = model.mappers if flow else Mappers(model.generator, text_dim, config.flow).to(clip.device)
         losses = fit_flows(flows, cloud, examples, config.warm_steps, config.color_penalty, memo)
         if not flow:
             losses += distil(model.mappers, flows, examples.texts, config.distil_steps, memo)

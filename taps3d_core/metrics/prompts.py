@@ -28,7 +28,7 @@ class SampleConfig(Config):
     full: bool
     views: PositiveInt
     size: int = Field(ge=32, le=4096)
-    texture_size: int = Field(ge=128, le=8192)
+    texture_size: int | None = Field(ge=128, le=8192)
     seed: NonNegativeInt
 
 

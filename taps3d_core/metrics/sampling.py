@@ -10,7 +10,7 @@ import torch
 from taps3d_core.export.meshing import EmptyShapeError, textured_mesh
 from taps3d_core.geometry.materials import PLAIN, png
 from taps3d_core.geometry.mesh import Mesh
-from taps3d_core.inference import TEXTURE_SIZE, TextTo3D
+from taps3d_core.inference import TextTo3D
 from taps3d_core.metrics.geometry_scores import evidence
 from taps3d_core.metrics.judges import is_closed
 from taps3d_core.metrics.prompts import SampleConfig, in_turns
@@ -84,7 +84,7 @@ def write_samples(
     def record(index: int) -> Arrays:
         own, kind, lit = Codes(*(w[[index]] for w in codes)), table.kind[index], not model.card.baked_light
         try:
-            mesh = textured_mesh(model.generator, own, TEXTURE_SIZE if kind == "rebuild" else config.texture_size)
+            mesh = textured_mesh(model.generator, own, config.texture_size)
         except EmptyShapeError:
             return {}
         rng = rng_for("sample", table.seed[index])

@@ -1,18 +1,37 @@
-"""The last three entries of a boxed generator's geometry code, which give the sides of the shape's box.
+"""The last entries of a geometry code, its frame: the shape's size and pivot in its collection, and its box's sides.
 
 The other entries give its form within that box. Forms then fill the planes, and the legs of like shapes line up.
+Models of format 4 have only the three sides.
 """
 
 import torch
 from torch import Tensor
 from torch.nn import functional as F
 
-GAIN = 4  # brings the logarithms of the sides to the scale of the other entries
+FRAME_DIM = 7
+GAIN = 4  # brings the frame to the scale of the other entries
+SNAP = 0.04  # a pivot this near to a side of the bounds, or to their middle, lies exactly there
 
 
-def box_code(shares: Tensor) -> Tensor:
-    """The entries [..., 3] for sides given as shares of the cube's."""
-    return GAIN * shares.log()
+def frame_code(scale: Tensor, pivot: Tensor, shares: Tensor) -> Tensor:
+    """The entries [..., FRAME_DIM].
+
+    Args:
+        scale: [..., 1], over the collection's usual one.
+        pivot: [..., 3], as shares of the shape's bounds.
+        shares: [..., 3], the box's sides over the cube's.
+    """
+    return torch.cat([scale.log(), GAIN * (pivot - 0.5), GAIN * shares.log()], -1)
+
+
+def scale_of(codes: Tensor) -> Tensor:
+    return codes[..., -7].exp()
+
+
+def pivot_of(codes: Tensor) -> Tensor:
+    pivot = codes[..., -6:-3] / GAIN + 0.5
+    exact = (2 * pivot).round() / 2
+    return exact.where((pivot - exact).abs() < SNAP, pivot)
 
 
 def sides(codes: Tensor) -> Tensor:
@@ -28,5 +47,5 @@ def stretched(codes: Tensor, amount: float) -> Tensor:
     """Codes [B, D] with each side changed at random by up to twice this share, and the diagonal kept where it fits."""
     old = sides(codes)
     new = old * torch.empty_like(old).uniform_(-2 * amount, 2 * amount).exp()
-    scale = torch.minimum(old.norm(dim=1) / new.norm(dim=1), 1 / new.amax(1))
-    return torch.cat([codes[:, :-3], box_code(new * scale[:, None])], 1)
+    scale = torch.minimum(old.norm(dim=1) / new.norm(dim=1), 0.96 / new.amax(1))
+    return torch.cat([codes[:, :-3], GAIN * (new * scale[:, None]).log()], 1)

@@ -4,7 +4,7 @@ Codes of different sub-types lie far apart. A one-pass mapper must put some nois
 """
 
 import torch
-from pydantic import NonNegativeInt, PositiveFloat, PositiveInt
+from pydantic import Field, PositiveFloat
 from torch import Tensor, nn
 from torch.nn import functional as F
 
@@ -15,11 +15,11 @@ RESTART = 0.5  # the time from which a flow runs again
 
 
 class FlowConfig(Config):
-    width: PositiveInt
-    depth: PositiveInt
-    steps: PositiveInt
+    width: int = Field(ge=1, le=8192)
+    depth: int = Field(ge=1, le=64)
+    steps: int = Field(ge=1, le=1000)
     guidance: PositiveFloat
-    restarts: NonNegativeInt
+    restarts: int = Field(ge=0, le=100)
 
 
 class Standardize(nn.Module):

@@ -6,8 +6,8 @@ from pathlib import Path
 from huggingface_hub import hf_hub_download
 from pydantic import Field, PositiveFloat, model_validator
 
-from taps3d_core.models.generator import PUBLISHED
 from taps3d_core.models.store import Model, ModelCard
+from taps3d_core.models.stylegan import PUBLISHED
 from taps3d_core.runtime.config import Config
 from taps3d_core.runtime.weights import read_tensors
 

@@ -8,7 +8,7 @@ import torch
 from torch import Tensor, nn
 
 from taps3d_core.models.flow import FlowConfig, FlowMapper
-from taps3d_core.models.generator import Codes, GeneratorConfig
+from taps3d_core.models.generator import Codes, Generator
 from taps3d_core.models.layers import Dense, activate, rms_normalize
 from taps3d_core.runtime.seeds import rng_for
 
@@ -55,9 +55,7 @@ class Mappers(nn.Module):
     The texture flow also sees the geometry code, so that it knows whether it is painting legs or tyres.
     """
 
-    def __init__(
-        self, generator: GeneratorConfig, text_dim: int, flow: FlowConfig | None, truncation: float = 1
-    ) -> None:
+    def __init__(self, generator: Generator, text_dim: int, flow: FlowConfig | None, truncation: float = 1) -> None:
         super().__init__()
         self.text_dim, self.flow = text_dim, flow
         self.geometry, self.texture = (

@@ -1,12 +1,41 @@
-"""The compact backbone's texture code: the colour and contrast of an object's body and of its support."""
+"""The compact backbone's texture code: a row of numbers for each of a shape's paints.
+
+A paint has a colour and a finish, shows some share of the pattern that belongs to its shape, and may have a grain.
+"""
 
 import numpy as np
+import torch
+from torch import Tensor
+from torch.nn import functional as F
 
-TEXTURE_DIM = 8
-CENTRE = np.array([0.5, 0.5, 0.5, 0.0], np.float32)
-SPREAD = np.array([0.3, 0.3, 0.3, 0.05], np.float32)
+GRAINS = 6  # tiles that a model learns
+COLOR, FINISH, PATTERN, GRAIN = slice(0, 3), slice(3, 5), slice(5, 6), slice(6, 6 + GRAINS)
+CENTRE = np.array([0.5, 0.5, 0.5, 0.7, 0, 0, *[0] * GRAINS], np.float32)
+SPREAD = np.array([0.3, 0.3, 0.3, 0.5, 0.7, 0.7, *[0.04] * GRAINS], np.float32)
+PAINT_DIM = len(CENTRE)
+NEAR_OWN = 0.1  # a colour this near to one of the collection's becomes that
+SAME_COLOR = 0.06  # and two of a shape's that are this near become one
+LEAST_GRAIN = 0.008  # of the brightness
 
 
-def texture_code(palette: np.ndarray) -> np.ndarray:
-    """Palettes [..., 2, 4] as codes [..., 8] of about unit scale."""
-    return ((palette - CENTRE) / SPREAD).reshape(*palette.shape[:-2], TEXTURE_DIM).astype(np.float32)
+def texture_code(paints: np.ndarray) -> np.ndarray:
+    """Paints [..., K, PAINT_DIM] as codes [..., K * PAINT_DIM] of about unit scale."""
+    return ((paints - CENTRE) / SPREAD).reshape(*paints.shape[:-2], -1).astype(np.float32)
+
+
+def paints_of(codes: Tensor) -> Tensor:
+    """The inverse of `texture_code`."""
+    return codes.unflatten(-1, (-1, PAINT_DIM)) * codes.new_tensor(SPREAD) + codes.new_tensor(CENTRE)
+
+
+def settled_paints(codes: Tensor, palette: Tensor, own_colors: bool) -> Tensor:
+    """Texture codes [B, D] drawn to the collection's colours and finishes [P, 5], with faint patterns taken away."""
+    paints = paints_of(codes)
+    distance, nearest = torch.cdist(paints[..., COLOR], palette[:, COLOR]).min(2)
+    color = palette[nearest, COLOR].where((distance < NEAR_OWN)[..., None] | own_colors, paints[..., COLOR])
+    color = color.take_along_dim((torch.cdist(color, color) < SAME_COLOR).byte().argmax(2)[..., None], 1)
+    finish = palette[torch.cdist(paints[..., FINISH], palette[:, FINISH]).argmin(2), FINISH]
+    pattern = (4 * paints[..., PATTERN]).round().clamp(0, 4) / 4
+    strength, tile = paints[..., GRAIN].max(2)
+    grain = F.one_hot(tile, GRAINS) * F.threshold(strength, LEAST_GRAIN, 0)[..., None]
+    return codes.new_tensor(texture_code(torch.cat([color, finish, pattern, grain], 2).cpu().numpy()))

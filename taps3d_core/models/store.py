@@ -1,26 +1,31 @@
 """A model folder: `model.json` and `model.safetensors`."""
 
 import json
+import math
+from collections.abc import Callable
 from pathlib import Path
 
 import torch
 from safetensors import SafetensorError
 from safetensors.torch import load_file, save
 from torch import nn
+from torch.overrides import TorchFunctionMode
 
+from taps3d_core.models.compact import CompactConfig, CompactGenerator
 from taps3d_core.models.flow import FlowConfig
-from taps3d_core.models.generator import Generator, GeneratorConfig
+from taps3d_core.models.generator import Generator
 from taps3d_core.models.mappers import Mappers
 from taps3d_core.models.migrations import migrated
-from taps3d_core.runtime.config import Config
+from taps3d_core.models.stylegan import StyleConfig, StyleGenerator
+from taps3d_core.runtime.config import Config, validated
 from taps3d_core.runtime.files import write_whole
 
-FORMAT_VERSION = 4
+FORMAT_VERSION = 5
 
 
 class ModelCard(Config):
     format_version: int = FORMAT_VERSION
-    generator: GeneratorConfig
+    generator: CompactConfig | StyleConfig
     flow: FlowConfig | None  # None for the paper's mappers
     text_dim: int  # 0 for a backbone, which takes no text
     clip: dict[str, str] | None
@@ -31,14 +36,30 @@ class ModelCard(Config):
     gated: bool = True
 
 
+class TensorsUpTo(TorchFunctionMode):
+    """Refuses to make a larger tensor, before its memory is taken. The meta device would take a second to start."""
+
+    def __init__(self, elements: int) -> None:
+        super().__init__()
+        self.elements = elements
+
+    def __torch_function__(self, func: Callable, types: object, args: tuple = (), kwargs: dict | None = None) -> object:
+        if func in (torch.empty, torch.zeros, torch.ones, torch.randn, torch.full) and args:
+            size = args if isinstance(args[0], int) else args[0]
+            if math.prod(size) > self.elements:
+                raise ValueError("the sizes in model.json are not those of model.safetensors")
+        return func(*args, **kwargs or {})
+
+
 class Model(nn.Module):
     """A generator and its mappers, with a gate whose logit says whether a text is about a category they learned."""
 
     def __init__(self, card: ModelCard) -> None:
         super().__init__()
         self.card = card
-        self.generator = Generator(card.generator)
-        self.mappers = Mappers(card.generator, card.text_dim, card.flow, card.truncation)
+        made = card.generator
+        self.generator: Generator = CompactGenerator(made) if isinstance(made, CompactConfig) else StyleGenerator(made)
+        self.mappers = Mappers(self.generator, card.text_dim, card.flow, card.truncation)
         self.gate: nn.Module | None = None
         if card.text_dim and card.gated:
             self.gate = nn.Sequential(nn.Linear(card.text_dim, 128), nn.SiLU(), nn.Linear(128, 1))
@@ -62,8 +83,11 @@ class Model(nn.Module):
                     f"it has format {version}, and this taps3d reads up to {FORMAT_VERSION}: upgrade taps3d"
                 )
             fields, tensors = migrated(fields, load_file(folder / "model.safetensors"))
-            model = Model(ModelCard.model_validate(fields))
+            with TensorsUpTo(max(sum(tensor.numel() for tensor in tensors.values()), 2**22)):
+                model = Model(validated(ModelCard, fields))
             model.load_state_dict(tensors)
-        except (ValueError, KeyError, RuntimeError, OSError, SafetensorError) as error:
+        except (TypeError, KeyError, AttributeError) as error:
+            raise ValueError(f"cannot load the model in {folder}: model.json is not a model's ({error!r})") from error
+        except (ValueError, RuntimeError, OSError, SafetensorError) as error:
             raise ValueError(f"cannot load the model in {folder}: {error}") from error
         return model.requires_grad_(False).to(device)

@@ -75,8 +75,6 @@ class SharedBatch:
 
         with threads_each(self._threads):
             found, gradients = zip(*self._pool.map(work, shares), strict=True)
-        for weight, parts in zip(self.weights, zip(*gradients, strict=True), strict=True):
-            weight.grad = torch.zeros_like(weight)
-            for part in parts:
-                weight.grad += part
+        for weight, first, second in zip(self.weights, *gradients, strict=True):
+            weight.grad = first.contiguous().add_(second)
         return torch.cat(found)

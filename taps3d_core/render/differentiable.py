@@ -18,7 +18,7 @@ from taps3d_core.render.visibility import nearest_faces, outline_edges
 
 def render(
     surfaces: Sequence[Surface],
-    colors: Sequence[Callable[[Tensor], Tensor]],
+    colors: Sequence[Callable[[Tensor, Tensor], Tensor]],
     cameras: Sequence[Sequence[float]] | np.ndarray,
     size: int,
     lit: bool = True,
@@ -28,7 +28,7 @@ def render(
     As in GET3D, vertices get their gradient from the silhouette alone, not from colour or light.
 
     Args:
-        colors: for each surface, a function that gives the colours [N, 3] at points [N, 3].
+        colors: for each surface, a function that gives the colours [N, 3] at points [N, 3] with their normals.
         lit: false for colours that already hold their light.
     """
     vertices = torch.cat([surface.vertices.detach() for surface in surfaces])
@@ -42,10 +42,11 @@ def render(
     pixel = covered.flatten().nonzero()[:, 0]
     corners = _rows(faces, seen.flatten()[pixel])
     weights = corner_weights(_rows(clip.detach(), corners), pixel, size)[:, :, None]
-    points = (weights * _rows(vertices, corners)).sum(1).split(covered.sum((1, 2)).tolist())
-    rgb = torch.cat([color(own) for color, own in zip(colors, points, strict=True)])
+    points, counts = (weights * _rows(vertices, corners)).sum(1), covered.sum((1, 2)).tolist()
+    normals = F.normalize((weights * _rows(_vertex_normals(vertices, faces), corners)).sum(1))
+    seen_of_each = zip(colors, points.split(counts), normals.split(counts), strict=True)
+    rgb = torch.cat([color(places, directions) for color, places, directions in seen_of_each])
     if lit:
-        normals = F.normalize((weights * _rows(_vertex_normals(vertices, faces), corners)).sum(1))
         rgb = rgb * (AMBIENT + (normals @ normals.new_tensor(LIGHTS).T).relu().sum(1, keepdim=True))
     image = vertices.new_zeros(covered.numel(), 4).index_copy_(0, pixel, F.pad(rgb, (0, 1), value=1))
     screen = (clip[:, :2] / clip[:, 3:] + 1) * size / 2 - 0.5

@@ -21,6 +21,7 @@ def _orthographic(back: np.ndarray) -> np.ndarray:
 
 
 VIEWS = np.stack([_orthographic(unit(np.array(back))) for back in product((-1.0, 0.0, 1.0), repeat=3) if any(back)])
+AXIS_VIEWS = VIEWS[np.count_nonzero(VIEWS[:, 2, :3], axis=1) == 1]
 
 
 @dataclass(frozen=True)
@@ -30,7 +31,7 @@ class Scan:
     points: np.ndarray  # [N, 3]
     normals: np.ndarray  # [N, 3], towards the side that was seen
     colors: np.ndarray  # [N, 3] in 0..1, unlit
-    material: np.ndarray  # [N]
+    face: np.ndarray  # [N]
     depths: np.ndarray  # [views, size, size], in clip space
 
     def contains(self, points: np.ndarray) -> np.ndarray:
@@ -66,7 +67,7 @@ def scan(mesh: Mesh, count: int, rng: np.random.Generator, size: int = 64) -> Sc
         interpolate(mesh.vertices, mesh.faces, face, weights),
         unit(area_vectors(mesh.vertices, mesh.faces[face])) * np.where(front[chosen, None], 1, -1).astype(np.float32),
         Albedo(mesh)(face, weights),
-        mesh.material[face],
+        face,
         depths,
     )
 

@@ -4,20 +4,21 @@ import numpy as np
 from numba import njit
 
 from taps3d_core.geometry.mesh import Mesh, area_vectors, unit
-from taps3d_core.geometry.topology import corners_by_vertex
+from taps3d_core.geometry.topology import corners_by_vertex, welded
 
 AMBIENT = 0.5
 # Fixed in the world, each as long as it is bright: a key from above and in front, and two fills.
 LIGHTS = np.array([[0.20, 0.40, -0.10], [-0.22, 0.10, 0.14], [0.10, 0.0, 0.12], [-0.04, 0.0, -0.10]], np.float32)
-MIXERS = np.random.default_rng(0).integers(2**63, size=3, dtype=np.uint64) * 2 + 1  # hash a position to one number
-CREASE_COSINE = np.cos(np.radians(40))
+LUMA = np.array([0.299, 0.587, 0.114], np.float32)
+TILE, TILE_SIDE = 96, 0.25  # texels a side of a tileable grain, and the length that they cover
+CREASE_COSINE = np.cos(np.radians(32))
 
 
 def corner_normals(mesh: Mesh) -> np.ndarray:
     """Unit normals [F, 3, 3], smooth across gentle edges and sharp across creases, however faces are wound."""
-    _, welded = np.unique(mesh.vertices.view(np.uint32) @ MIXERS, return_inverse=True)
     areas = area_vectors(mesh.vertices, mesh.faces)
-    return _sum_around(areas, unit(areas), *corners_by_vertex(welded[mesh.faces], len(welded))).reshape(-1, 3, 3)
+    corners = corners_by_vertex(welded(mesh.vertices)[mesh.faces], len(mesh.vertices))
+    return _sum_around(areas, unit(areas), *corners).reshape(-1, 3, 3)
 
 
 @njit(cache=True, nogil=True, fastmath=True)

@@ -32,7 +32,7 @@ class ReportConfig(Config):
 def still(model: TextTo3D, prompt: str, seed: int, size: int) -> np.ndarray:
     """A shape's RGBA picture, which is blank if the shape is empty."""
     try:
-        return model.generate(prompt, seed, texture_size=512, force=True).views(size=size)[0]
+        return model.generate(prompt, seed, force=True).views(size=size)[0]
     except EmptyShapeError:
         return np.zeros((size, size, 4), np.uint8)
 

@@ -1,91 +1,97 @@
-"""What the backbone is fitted to: signed distances around a mesh, and colours on it."""
+"""What the backbone is fitted to: signed distances around a mesh, and paints on it."""
 
 import numpy as np
-from pydantic import NonNegativeFloat, NonNegativeInt, PositiveInt
+from pydantic import Field, NonNegativeInt
 from scipy.spatial import KDTree
 
-from taps3d_core.geometry.cloud import Cloud, outline
+from taps3d_core.geometry.cloud import outline
 from taps3d_core.geometry.materials import to_bytes
-from taps3d_core.geometry.mesh import Mesh, unit
+from taps3d_core.geometry.mesh import Mesh
 from taps3d_core.render.scanner import Scan, scan
 from taps3d_core.runtime.config import Config
+from taps3d_core.runtime.files import Arrays
 from taps3d_core.runtime.seeds import rng_for
-from taps3d_core.scan.regions import BODY, OTHER, palette, regions
+from taps3d_core.scan.distances import draw_queries, signed_distances
+from taps3d_core.scan.grain import texture_samples
+from taps3d_core.scan.paints import SUPPORT, find_paints, means, palette
 
-TRUNCATION = 0.06  # distances are known up to here
 SCAN_POINTS, SCAN_SIZE = 40_000, 160
-POINT_SPACING = 0.005
-FAR, SLIDE = 0.3, 0.6  # the share of queries that leave the surface, and the chance that one slides along an axis
-MARGIN = 0.03  # between an object and its box
-TWIN_DISTANCE = 0.02  # each odd query lies this far from the one before it, so that the two give a slope
+MARGIN = 0.02  # between a grown object and its box
+PLAIN = 0.008  # a paint whose colours spread less than this has no pattern
 
 
 class ScanConfig(Config):
-    samples: PositiveInt
-    min_thickness: NonNegativeFloat
-    accents: bool
+    samples: int = Field(ge=64, le=2**22)
+    min_thickness: float = Field(ge=0.004, le=0.06)
     seed: NonNegativeInt
 
 
-class Solid:
-    """The volume that a scan encloses, with its thin parts grown to a least thickness."""
-
-    def __init__(self, surface: Scan, min_thickness: float) -> None:
-        self.surface, self.radius = surface, min_thickness / 2
-        self._cloud = Cloud(surface.points, surface.normals, POINT_SPACING)
-        behind = surface.points - min_thickness * surface.normals
-        thin = ~surface.contains(behind)
-        thickness = np.maximum(min_thickness - self._cloud.distance(behind[thin], TRUNCATION), 0)
-        cores = surface.points[thin] - surface.normals[thin] * thickness[:, None] / 2
-        self._cores = KDTree(cores, 32, compact_nodes=False, balanced_tree=False)
-
-    def signed_distance(self, points: np.ndarray) -> np.ndarray:
-        """Distances [N], positive inside as in GET3D, and limited to TRUNCATION."""
-        distance = self._cloud.distance(points, TRUNCATION) * np.where(self.surface.contains(points), 1, -1)
-        grown = self.radius - self._cores.query(points, eps=0.1, distance_upper_bound=TRUNCATION + self.radius)[0]
-        return np.maximum(distance, grown)
-
-
-def palette_record(object_id: str, mesh: dict[str, np.ndarray]) -> dict[str, np.ndarray]:
+def palette_record(object_id: str, arrays: Arrays) -> Arrays:
     """Only the `palette`, which is all that captions need of a scan."""
-    surface = scan(Mesh.from_arrays(mesh), SCAN_POINTS, rng_for(object_id), SCAN_SIZE)
-    return {"palette": palette(surface.colors, regions(surface))}
+    surface = scan(mesh := Mesh.from_arrays(arrays), SCAN_POINTS, rng_for(object_id), SCAN_SIZE)
+    return {"palette": palette(surface.colors, find_paints(mesh, surface))}
 
 
-def scan_record(object_id: str, mesh: dict[str, np.ndarray], config: ScanConfig) -> dict[str, np.ndarray]:
-    """An object's targets, in random order.
+def near_borders(surface: Scan, paint: np.ndarray, count: int, rng: np.random.Generator) -> np.ndarray:
+    """`count` of the points, with far more than their share from small paints and from where two paints meet."""
+    points, paint = surface.points[:SCAN_POINTS], paint[:SCAN_POINTS]
+    around = paint[KDTree(points[:6000]).query(points, 3)[1]]
+    weight = (1 + 8 * (around != paint[:, None]).any(1)) / np.bincount(paint)[paint] ** 0.3
+    return rng.choice(len(paint), count, p=weight / weight.sum())
+
+
+def scan_record(object_id: str, arrays: Arrays, config: ScanConfig) -> Arrays:
+    """An object's targets, in random order. An object without a mesh has none.
 
     Returns:
-        `queries` [S, 3] and their `sdf` [S]; `points` [S / 4, 3] with their `colors` and `region`; `palette` [2, 4];
-        `outline`; and the sides [3] of the centred `box` that holds the queries. An object without a mesh has none.
+        `queries` [S, 3], with their `sdf` [S] and its `slope` [S, 3] in 127ths, for a mesh with this `growth`.
+        `points` [S / 2, 3], with their `normals` in 127ths and the number of their `paint`.
+        For each of P paints: its colour and finish in `looks` [P, 5], its `share` of the surface, the `spread` of its
+        colours, and a sample of its `grain`.
+        If any paint has a pattern: `seen_points` [4 S, 3], with their `seen_normals` and `seen_colors`.
+        The `palette` [2, 4] and `outline` for captions; the mesh's `triangles`, `bounds` and `placement`; and the
+        sides [3] of the centred `box` that holds the queries.
     """
-    if not mesh:
+    if not arrays:
         return {}
-    rng = rng_for(config.seed, object_id)
-    surface = scan(Mesh.from_arrays(mesh), SCAN_POINTS, rng, SCAN_SIZE)
-    solid, region = Solid(surface, config.min_thickness), regions(surface)
-    # Rails and joints have little area, are seldom seen, and vanish first. So samples follow space more than area.
-    _, cell, crowd = np.unique(np.floor(surface.points / 0.03) @ [1, 64, 4096], return_inverse=True, return_counts=True)
-    slender = ~surface.contains(surface.points - 0.06 * surface.normals)
-    weight = (1 + slender) / crowd[cell] ** 0.75
-    centres = surface.points[rng.choice(SCAN_POINTS, config.samples, p=weight / weight.sum())]
-    queries = centres + rng.normal(size=centres.shape) * rng.choice(
-        [0.008, 0.02, 0.06], (len(centres), 1), p=[0.5, 0.35, 0.15]
-    )
-    reach = np.abs(surface.points).max(0) + max(MARGIN, config.min_thickness)
-    # Three planes put stray matter in line with true matter. So far queries slide along some axes, or along all.
-    far = (rng.random((len(queries), 1)) < FAR) & (rng.random(queries.shape) < SLIDE)
-    queries = np.where(far | (np.abs(queries) > reach), rng.uniform(-reach, reach, queries.shape), queries)
-    queries[1::2] = (queries + TWIN_DISTANCE * unit(rng.normal(size=queries.shape)))[:-1:2]
-    queries = queries.clip(-reach, reach).astype(np.float16)
-    shown = slice(config.samples // 4)
-    return {
+    mesh, rng, growth = Mesh.from_arrays(arrays), rng_for(config.seed, object_id), config.min_thickness / 2
+    textured = any(texture.size > 3 for texture in mesh.textures) or (mesh.tint != mesh.tint[:, :1]).any()
+    surface = scan(mesh, max(4 * config.samples if textured else 0, SCAN_POINTS), rng, SCAN_SIZE)
+    reach = np.abs(mesh.bounds).max(0) + growth + MARGIN
+    queries = draw_queries(surface, config.samples, growth, reach, rng).astype(np.float16)
+    sdf, slope = signed_distances(mesh, surface, queries.astype(np.float32), growth)
+
+    paint = find_paints(mesh, surface)
+    count, rows = max(paint.max(), SUPPORT) + 1, near_borders(surface, paint, config.samples // 2, rng)
+    looks = means(np.hstack([surface.colors, mesh.finish[surface.face]]), paint, count)
+    spread = np.sqrt(means((surface.colors - looks[paint, :3]) ** 2, paint, count).mean(1))
+    spread[spread < PLAIN] = 0
+    face_paint = np.full(len(mesh.faces), -1)
+    face_paint[surface.face] = paint
+    record = {
         "queries": queries,
-        "sdf": solid.signed_distance(queries.astype(np.float32)).astype(np.float16),
-        "points": surface.points[shown].astype(np.float16),
-        "colors": to_bytes(surface.colors[shown]),
-        "region": (region if config.accents else np.where(region == OTHER, BODY, region))[shown],
-        "palette": palette(surface.colors, region),
+        "sdf": sdf.astype(np.float16),
+        "slope": in_127ths(slope),
+        "growth": np.array([growth]),
+        "points": surface.points[rows].astype(np.float16),
+        "normals": in_127ths(surface.normals[rows]),
+        "paint": paint[rows],
+        "looks": looks,
+        "share": np.bincount(paint, minlength=count) / len(paint),
+        "spread": spread,
+        "grain": texture_samples(mesh, face_paint, spread > 0).astype(np.float16),
+        "palette": palette(surface.colors[:SCAN_POINTS], paint[:SCAN_POINTS]),
         "outline": outline(surface.points),
+        "triangles": np.array([len(mesh.faces)]),
+        "bounds": mesh.bounds,
+        "placement": arrays["placement"],
         "box": 2 * reach,
     }
+    if spread.any():
+        record["seen_points"] = surface.points.astype(np.float16)
+        record["seen_normals"], record["seen_colors"] = in_127ths(surface.normals), to_bytes(surface.colors)
+    return record
+
+
+def in_127ths(vectors: np.ndarray) -> np.ndarray:
+    return np.rint(127 * vectors).astype(np.int8)

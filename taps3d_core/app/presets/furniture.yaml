@@ -5,6 +5,3 @@ prepare:
     sofa: sofa|couch
     chair: ^(?!wheel).*(chair|stool)$|^chair with|^class seat
     table: ^(?!pool|football|changing|dressing).*(table|desk)$|^table (with|on)
-scan:
-  min_thickness: 0.028
-  accents: false

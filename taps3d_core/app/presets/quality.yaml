@@ -1,13 +1,15 @@
-# Planes of 128 pixels, thinner parts and a finer mesh, for hours of training on a CPU.
+# Finer planes, patterns and gaps, for hours of training on a CPU.
 scan:
-  samples: 131072
-  min_thickness: 0.015
+  samples: 196608
+  min_thickness: 0.012
 backbone:
   generator:
-    widths: [192, 192, 128, 96, 64, 32]
-    lattice: 160
+    hidden: 192
+    planes: 64
+    head_width: 64
+    pattern_size: 192
+    lattice: 224
   steps: 30000
-  rate: 0.05
   prior_steps: 3000
 train:
   pairs: 100000

@@ -1,4 +1,4 @@
-# Every stage in a few minutes, to check an installation. Its shapes are blobs.
+# Every stage in a few minutes, to check an installation. Its shapes are coarse.
 prepare:
   per_category: 8
 render:
@@ -6,13 +6,16 @@ render:
   size: 96
 scan:
   samples: 4096
+  min_thickness: 0.04
 embed:
   views: 1
 backbone:
   generator:
-    geometry_dim: 16
-    widths: [32, 32, 32, 16]
-    lattice: 48
+    form_dim: 9
+    hidden: 24
+    planes: 16
+    pattern_size: 32
+    lattice: 64
   steps: 200
   batch: 8
   prior: {width: 64, depth: 2}

@@ -1,0 +1,182 @@
+"""A compact backbone fitted to three shapes, through to their files."""
+
+import json
+
+import numpy as np
+import pandas as pd
+import pytest
+import torch
+import trimesh
+from conftest import DEVICES
+from test_scanning import scanned, table
+from test_training import FLOW
+
+from taps3d_core.backbone.fitting import BackboneConfig, make_backbone
+from taps3d_core.backbone.grains import tileable
+from taps3d_core.backbone.paints import in_slots
+from taps3d_core.export.meshing import textured_mesh, textured_meshes
+from taps3d_core.geometry.mesh import Mesh
+from taps3d_core.inference import Shape
+from taps3d_core.mappers.alignment import render_batch
+from taps3d_core.mappers.repainting import in_paints_of, painted_shapes, recolored
+from taps3d_core.metrics.fidelity import fidelity
+from taps3d_core.metrics.judges import main_color
+from taps3d_core.models.compact import CompactSize
+from taps3d_core.models.generator import Codes
+from taps3d_core.models.get3d import PublishedConfig
+from taps3d_core.models.grids import CHANNELS, features, features_reference
+from taps3d_core.models.palette import CENTRE, COLOR, paints_of, texture_code
+from taps3d_core.models.store import Model
+from taps3d_core.scan.targets import ScanConfig, scan_record
+from taps3d_core.sources.builtin.paints import wood
+from taps3d_core.sources.builtin.solids import box
+from taps3d_core.sources.collection import placement
+from taps3d_core.sources.entry import pose
+
+CONFIG = BackboneConfig(
+    published=PublishedConfig(category=None, checkpoint=None, cube=None, truncation=1.0),
+    generator=CompactSize(form_dim=4, hidden=8, planes=24, head_width=32, paints=4, pattern_size=128, lattice=128),
+    steps=500,
+    batch=3,
+    rate=0.003,
+    code_noise=0.05,
+    stretch=0.0,
+    prior=FLOW,
+    prior_steps=2,
+    seed=0,
+)
+TURN, CPU = pose("+z", "-y"), torch.device("cpu")
+
+
+def originals():
+    """In centimetres, each standing on the ground and off its origin."""
+    steel_legged = table([200, 30, 30], [180, 180, 190])
+    steel_legged.finish[steel_legged.material == 1] = 0.3, 1
+    log = box((-0.3, 0.3), (-0.2, 0.2), (-0.25, 0.25), wood(np.random.default_rng(0)).texture)
+    leaf = Mesh.painted(np.array([[-0.3, -0.2, 0], [0.3, -0.1, 0.2], [0, 0.3, -0.2]]), [[0, 1, 2]], [40, 160, 60])
+    meshes = {"table": steel_legged, "log": log, "leaf": leaf}
+    for mesh, scale in zip(meshes.values(), (100, 40, 10), strict=True):
+        mesh.vertices[:] = scale * (mesh.vertices - [0.1, mesh.bounds[0, 1], 0])
+    return meshes
+
+
+@pytest.fixture(scope="module", params=DEVICES)
+def fitted(request):
+    scans = {}
+    for name, mesh in originals().items():
+        arrays = mesh.normalized().to_arrays() | {"placement": placement(mesh.normalized(), mesh, TURN)}
+        scans[name] = scan_record(name, arrays, ScanConfig(samples=32768, min_thickness=0.02, seed=0))
+    objects = pd.DataFrame({"object_id": [*scans, "unread"], "category": "thing", "split": [*["train"] * 3, "test"]})
+    backbone = make_backbone(objects, scans, CONFIG, torch.device(request.param))
+    backbone.model.requires_grad_(False)
+    return backbone
+
+
+def codes_of(backbone, name, paints=None):
+    row, device = backbone.shapes.set_index("object_id").loc[name], backbone.model.generator.palette.device
+    texture = row.texture if paints is None else texture_code(paints)
+    return Codes(*(torch.tensor(code[None], device=device) for code in (row.code, texture)))
+
+
+@pytest.mark.parametrize("name", originals())
+def test_rebuilds_are_true_flat_and_light(fitted, name):
+    found = fidelity(originals()[name].normalized(), textured_mesh(fitted.model.generator, codes_of(fitted, name)))
+    assert min(found.on_surface, found.covered) > 0.98 and found.normal_error < 1.5 and found.triangles < 600
+    assert found.flat_share > 0.8 * found.original_flat_share and found.color_kept > 0.95
+
+
+@pytest.mark.parametrize("name", originals())
+def test_a_file_has_its_originals_units_axes_and_pivot(fitted, name, tmp_path):
+    generator, codes = fitted.model.generator, codes_of(fitted, name)
+    mesh = textured_mesh(generator, codes)
+    Shape(mesh, generator.placement(codes.geometry[0], mesh.bounds)).export(tmp_path / "a.glb")
+    bounds, expected = trimesh.load_mesh(tmp_path / "a.glb").bounds, originals()[name].transformed(TURN.T).bounds
+    np.testing.assert_allclose(bounds, expected, atol=0.03 * np.ptp(expected))
+    assert abs(bounds[0, 2]) < 1e-5
+
+
+def test_metal_stays_on_its_part_and_plain_paint_is_small(fitted):
+    mesh = textured_mesh(fitted.model.generator, codes_of(fitted, "table"))
+    surface = scanned(mesh)
+    height, metal = surface.points[:, 1], mesh.finish[surface.face, 1]
+    assert metal[height < 0.15].mean() > 0.99 and metal[height > 0.23].mean() < 0.01
+    assert len(Shape(mesh, np.eye(3, 4)).to_glb()) < 60_000
+
+
+def test_a_new_colour_keeps_the_pattern_and_a_borrowed_paint_brings_its_grain(fitted):
+    painted, generator = painted_shapes(fitted.shapes), fitted.model.generator
+    points = torch.rand(1, 4000, 3, generator=torch.Generator().manual_seed(0)).to(generator.palette) * 0.4 - 0.2
+    points[..., 1], up = 0.26, points.new_tensor([0, 1, 0]).expand_as(points)
+
+    def colors(name, paints=None):
+        return generator.color(generator(codes_of(fitted, name, paints)), points, up)[0].cpu().numpy()
+
+    own, blue = colors("log"), colors("log", recolored(painted["log"], np.array([0.2, 0.3, 0.8])))
+    assert main_color(blue) == "blue" and np.corrcoef(own[:, 0], blue[:, 0])[0, 1] > 0.8
+    wooden = colors("table", in_paints_of(painted["table"], painted["log"], whole=True))
+    assert colors("table").std(0).max() < 1e-3
+    np.testing.assert_allclose(wooden.mean(0), own.mean(0), atol=0.03)
+    np.testing.assert_allclose(wooden.std(0), own.std(0), rtol=0.4)
+
+
+def test_near_colours_settle_on_the_collections_and_an_option_allows_no_other(fitted):
+    generator, own = fitted.model.generator, codes_of(fitted, "table")
+    noisy = own.texture + 0.05 * torch.randn(own.texture.shape, generator=torch.Generator().manual_seed(0)).to(
+        own.texture
+    )
+    torch.testing.assert_close(generator.settled(Codes(own.geometry, noisy)).texture, own.texture, atol=0.01, rtol=0)
+    pink = codes_of(fitted, "table", recolored(painted_shapes(fitted.shapes)["table"], np.array([1, 0.1, 0.4])))
+    free, strict = (paints_of(generator.settled(pink, only).texture)[0, 0, COLOR].cpu() for only in (False, True))
+    np.testing.assert_allclose([free, strict], [[1, 0.1, 0.4], np.array([200, 30, 30]) / 255], atol=0.005)
+
+
+def test_levels_of_detail_halve_the_triangles(fitted):
+    counts = [len(mesh.faces) for mesh in textured_meshes(fitted.model.generator, codes_of(fitted, "table"), levels=3)]
+    assert counts[0] >= 2 * counts[1] >= 4 * counts[2] > counts[0] / 2
+
+
+def test_a_rendering_passes_gradients_to_both_codes(fitted):
+    codes = Codes(*(code.requires_grad_() for code in codes_of(fitted, "table")))
+    image = render_batch(fitted.model, codes, np.array([[0, 20]]), 64)
+    assert torch.autograd.grad(image[:, 3].sum(), codes.geometry, retain_graph=True)[0].abs().sum() > 1
+    assert torch.autograd.grad(image[:, 2].sum(), codes.texture)[0][0, 2] > 0
+
+
+def test_a_saved_backbone_gives_the_same_mesh_and_absurd_sizes_are_refused(fitted, tmp_path):
+    fitted.model.save(tmp_path)
+    codes = codes_of(fitted, "log")
+    first, again = (
+        textured_mesh(x.generator, codes) for x in (fitted.model, Model.load(tmp_path, codes.texture.device))
+    )
+    np.testing.assert_array_equal(first.textures[0], again.textures[0])
+    card = json.loads((tmp_path / "model.json").read_bytes())
+    card["generator"]["lattice"] = 4800
+    (tmp_path / "model.json").write_text(json.dumps(card))
+    with pytest.raises(ValueError, match="lattice"):
+        Model.load(tmp_path, CPU)
+
+
+def test_the_compiled_features_match_grid_sample():
+    torch.manual_seed(0)
+    grids = torch.randn(2, 3, 5, 5, CHANNELS, requires_grad=True), torch.randn(2, 3, 9, CHANNELS, requires_grad=True)
+    points = 0.4 * torch.randn(2, 200, 3)
+    fast, slow = features(*grids, points), features_reference(*grids, points.clamp(-0.5, 0.5))
+    torch.testing.assert_close(fast, slow)
+    torch.testing.assert_close(*(torch.autograd.grad(x, grids, slow.detach()) for x in (fast, slow)), atol=1e-4, rtol=0)
+
+
+def test_a_tile_loses_a_ramps_seam_and_keeps_its_waves():
+    rows, columns = np.mgrid[:64, :64]
+    waves = np.cos(2 * np.pi * 5 * (rows + 0.5) / 64)
+    np.testing.assert_allclose(tileable(waves + columns / 64), waves, atol=0.01)
+
+
+def test_like_accents_share_a_slot_and_extra_ones_join_the_nearest():
+    def paints(*grays):
+        rows = np.tile(CENTRE, (len(grays), 1))
+        rows[:, COLOR] = np.array(grays)[:, None]
+        return rows
+
+    rows, slots = in_slots([paints(0.5, 0.5, 0.1, 0.9, 0.85), paints(0.4, 0.4, 0.8)], 4)
+    assert [list(slot) for slot in slots] == [[0, 1, 2, 3, 3], [0, 1, 3]]
+    np.testing.assert_allclose(rows[1, :, 0], [0.4, 0.4, 0.1, 0.8])
