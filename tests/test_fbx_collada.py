@@ -208,16 +208,11 @@ def test_collada_materials(tmp_path, shader, color):
     assert colors(read(tmp_path / "a.dae", collada(faces, shader=shader))) == [color]
 
 
-def test_a_collada_skin_follows_its_joint(tmp_path):
-    moved = "1 0 0 {} 0 1 0 {} 0 0 1 0 0 0 0 1".format
-    skin = f"""<controller id="c"><skin source="#g"><bind_shape_matrix>{moved(1, 0)}</bind_shape_matrix>
-<source id="j"><Name_array>bone</Name_array></source>{source("b", moved(0, -2), 16)}{source("k", "1", 1)}
-<joints><input semantic="JOINT" source="#j"/><input semantic="INV_BIND_MATRIX" source="#b"/></joints>
-<vertex_weights><input semantic="JOINT" source="#j" offset="0"/><input semantic="WEIGHT" source="#k" offset="1"/>
-<vcount>{"1 " * 8}</vcount><v>{"0 " * 16}</v></vertex_weights></skin></controller>"""
-    nodes = '<node sid="bone"><translate>0 7 0</translate></node>'
-    nodes += '<node><scale>9 9 9</scale><instance_controller url="#c"/></node>'
-    assert read(tmp_path / "a.dae", collada(nodes=nodes, more=skin)).bounds.tolist() == [[1, 5, 0], [4, 8, 0]]
+def test_a_collada_skin_has_the_shape_that_it_was_bound_in(tmp_path):
+    shape = "<bind_shape_matrix>1 0 0 1 0 1 0 0 0 0 1 0 0 0 0 1</bind_shape_matrix>"
+    skin = f'<controller id="c"><skin source="#g">{shape}</skin></controller>'
+    nodes = '<node><scale>2 2 2</scale><instance_controller url="#c"/></node>'
+    assert read(tmp_path / "a.dae", collada(nodes=nodes, more=skin)).bounds.tolist() == [[2, 0, 0], [8, 6, 0]]
 
 
 @pytest.mark.parametrize(

@@ -1,4 +1,4 @@
-"""COLLADA 1.4 and 1.5: the file's scene, in metres and with Y up."""
+"""COLLADA 1.4 and 1.5: the meshes as they were modelled, placed by their nodes, in metres and with Y up."""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -14,7 +14,7 @@ from taps3d_core.sources.formats.collada_data import Document, values
 from taps3d_core.sources.formats.collada_materials import collada_material
 from taps3d_core.sources.formats.materials import UNPAINTED
 from taps3d_core.sources.formats.model_file import ModelFile
-from taps3d_core.sources.formats.parts import Part, affine, skinned, walk
+from taps3d_core.sources.formats.parts import Part, affine, walk
 from taps3d_core.sources.formats.polygons import check_indices, fans, strips, triangulated, with_holes
 
 TO_Y_UP = {"X_UP": [[0, -1, 0], [1, 0, 0], [0, 0, 1]], "Z_UP": [[1, 0, 0], [0, 0, 1], [0, -1, 0]]}
@@ -32,18 +32,18 @@ def read_collada(file: ModelFile) -> Iterator[Part]:
     def children(node: Element) -> list[Element]:
         return node.findall("node") + [document.target(use, "node") for use in node.findall("instance_node")]
 
-    nodes = list(walk([] if scene is None else [scene], start, children, lambda node, pose: pose @ _matrix(node)))
-    joints = {node.get(key): pose for key in ("name", "id", "sid") for node, pose in nodes}
+    nodes = walk([] if scene is None else [scene], start, children, lambda node, pose: pose @ _matrix(node))
     material, parts = (
         cache(lambda item, sets: collada_material(document, item, dict(sets))),
         cache(lambda mesh: list(_parts(document, mesh))),
     )
     for node, pose in nodes:
         for use in node.findall("instance_geometry") + node.findall("instance_controller"):
-            source, skin = document.target(use, use.tag.removeprefix("instance_")), None
+            source, placed = document.target(use, use.tag.removeprefix("instance_")), pose
             for _ in range(2):  # a skin may be over a morph
                 if source.tag == "controller":
-                    skin = source.find("skin") if skin is None else skin
+                    if len(shape := values(source.find("skin/bind_shape_matrix"))):
+                        placed = placed @ shape.reshape(4, 4)
                     source = document.target(source.findall("*[@source]")[0], "geometry", "controller", key="source")
             if (mesh := source.find("mesh")) is None:
                 file.warnings.append("free-form surfaces are left out")
@@ -55,10 +55,8 @@ def read_collada(file: ModelFile) -> Iterator[Part]:
                     paint = material(item, tuple((link.get("semantic"), link.get("input_set")) for link in binding))
                 elif symbol in bound:
                     file.warnings.append(f"material {binding.get('target')} not found")
-                part = replace(
-                    part, materials=[paint], tint=part.tint if paint.color.is_plain else None, poses=pose[None]
-                )
-                yield part if skin is None else _skinned(document, skin, part, joints)
+                tint = part.tint if paint.color.is_plain else None  # beside an image they are mostly masks
+                yield replace(part, materials=[paint], tint=tint, poses=placed[None])
 
 
 def _matrix(node: Element) -> np.ndarray:
@@ -123,29 +121,3 @@ def _parts(document: Document, mesh: Element) -> Iterator[tuple[str | None, Part
 
 def _at(table: np.ndarray, indices: np.ndarray, missing: float) -> np.ndarray:
     return np.pad(table, ((0, 1), (0, 0)), constant_values=missing).take(indices.clip(-1, len(table)), 0)
-
-
-def _skinned(document: Document, skin: Element, part: Part, poses: dict[str | None, np.ndarray]) -> Part:
-    """A part as its joints place it. If the scene lacks any of them, it keeps the shape in which it was bound."""
-    given = values(skin.find("bind_shape_matrix"))
-    shape = given.reshape(4, 4) if len(given) else np.eye(4)
-    inputs = {(owner.tag, item.get("semantic")): item for owner in skin for item in owner.findall("input")}
-    source = document.target(inputs["joints", "JOINT"], "source", key="source")
-    names = (source.findtext("Name_array") or source.findtext("IDREF_array") or "").split()
-    if not names or not poses.keys() >= set(names):
-        return replace(part, poses=part.poses @ shape)
-    joints = np.array([poses[name] for name in names]) @ document.source(inputs["joints", "INV_BIND_MATRIX"]).reshape(
-        -1, 4, 4
-    )
-    joints = np.append(joints, part.poses, 0) @ shape  # joint -1 is the shape itself
-    counts, pairs = (
-        values(skin.find("vertex_weights/vcount"), int),
-        values(skin.find("vertex_weights/v"), int).reshape(-1, 2),
-    )
-    joint, weight = (pairs[:, int(inputs["vertex_weights", name].attrib["offset"])] for name in ("JOINT", "WEIGHT"))
-    weights = document.source(inputs["vertex_weights", "WEIGHT"])[weight, 0]
-    # The first joint's pose is kept apart, so that a vertex with no weights follows it and a mirror is noticed.
-    vertices = skinned(
-        part.vertices, np.arange(len(counts)).repeat(counts), joint, weights, np.linalg.inv(joints[0]) @ joints
-    )
-    return replace(part, vertices=vertices, poses=joints[:1])

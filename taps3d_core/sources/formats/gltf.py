@@ -13,7 +13,7 @@ from taps3d_core.sources.formats.gltf_materials import gltf_material, opacity
 from taps3d_core.sources.formats.limits import check_limit
 from taps3d_core.sources.formats.materials import UNPAINTED, Material
 from taps3d_core.sources.formats.model_file import ModelFile
-from taps3d_core.sources.formats.parts import Part, skinned, walk
+from taps3d_core.sources.formats.parts import Part, walk
 from taps3d_core.sources.formats.polygons import check_indices, fans, strips
 from taps3d_core.sources.formats.transparency import CLEAR
 
@@ -85,6 +85,15 @@ def _skeleton(document: Document, skin: Json, poses: dict[int, np.ndarray]) -> n
     return joints @ document.accessor(skin["inverseBindMatrices"]).reshape(-1, 4, 4).transpose(0, 2, 1)[: len(joints)]
 
 
+def _skinned(vertices: np.ndarray, joint: np.ndarray, weight: np.ndarray, skeleton: np.ndarray) -> np.ndarray:
+    """Vertices [V, 3], each moved by its joints [V, K] with their weights [V, K]."""
+    points, moved = np.pad(vertices, ((0, 0), (0, 1)), constant_values=1), np.zeros(vertices.shape)
+    for joints, share in zip(np.where(weight > 0, joint, 0).T, weight.T, strict=True):
+        moved += share[:, None] * np.einsum("vij,vj->vi", skeleton[joints, :3], points)
+    total = weight.sum(1, keepdims=True)
+    return np.where(total > 0, moved / total, vertices)
+
+
 def _part(
     document: Document,
     primitive: Json,
@@ -112,8 +121,7 @@ def _part(
     check_indices(faces, min(map(len, columns.values())))
     if skeleton is not None and (sets := [name[7:] for name in columns if name.startswith("JOINTS_")]):
         joint, share = (np.hstack([columns[f"{kind}_{number}"] for number in sets]) for kind in ("JOINTS", "WEIGHTS"))
-        vertex = np.arange(len(vertices)).repeat(joint.shape[1])
-        vertices = skinned(vertices, vertex, joint.ravel().astype(int), share.ravel(), skeleton)
+        vertices = _skinned(vertices, joint.astype(int), share, skeleton)
         poses = np.eye(4)[None]  # only the joints place a skinned mesh
         faces = faces[:, ::-1] if (np.linalg.det(skeleton) < 0).all() else faces
     paint, is_tinted = material(primitive["material"]) if "material" in primitive else (UNPAINTED, True)

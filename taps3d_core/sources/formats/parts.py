@@ -68,16 +68,6 @@ def walk(
         waiting += [(child, pose, depth + 1) for child in children(node)][::-1]
 
 
-def skinned(
-    vertices: np.ndarray, vertex: np.ndarray, joint: np.ndarray, weight: np.ndarray, joints: np.ndarray
-) -> np.ndarray:
-    """Vertices [V, 3] moved by `joints` [J, 4, 4]. Each influence is a `vertex`, a `joint` and a `weight`, all [I]."""
-    vertex, joint, weight = vertex[weight > 0], joint[weight > 0], weight[weight > 0]
-    moved = np.einsum("nij,nj->ni", joints[joint, :3, :3], vertices[vertex]) + joints[joint, :3, 3]
-    *sums, total = (np.bincount(vertex, weight * column, len(vertices)) for column in (*moved.T, 1))
-    return np.where(total[:, None] > 0, np.stack(sums, 1) / np.maximum(total, 1e-30)[:, None], vertices)
-
-
 def compacted(items: np.ndarray, indices: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Only the items that are used, and the indices into those."""
     used = np.zeros(len(items), bool)

@@ -34,17 +34,6 @@ class MeshError(ValueError):
     """A file that cannot be used. Other files can go on."""
 
 
-def mesh_files(root: Path) -> list[Path]:
-    """The meshes below a folder, without hidden files and archivers' litter."""
-    return [
-        path
-        for path in sorted(root.rglob("*"))
-        if path.suffix.lower() in READERS
-        and path.is_file()
-        and not any(part.startswith((".", "__MACOSX")) for part in path.relative_to(root).parts)
-    ]
-
-
 def read_mesh(path: Path, files: Neighbours, max_texture: int = 1024) -> tuple[Mesh, list[str]]:
     """The mesh, and warnings about what could not be found or read.
 
