@@ -28,7 +28,7 @@ def painted(folder, library, uses=b"usemtl a\nf 1/1 2/1 3/1", warning=None):
         "V 0 0 0\n  v\t+1.5 0. .0\n\tV 0 2E0 0\nF 1 2 3",
         "v 0 0 0 1\nv 1.5 0 0 0.5\nv 0 2 0\nvt 0\nvt 0 0 0\nvp 7 7 7\nf 1/1/ 2// 3/2\nf 1 2",
         "v 0,0 0,0 0,0\rv 1,5 0 0\rv 0 0,2e1 0\rf 1 2 3",
-        "v 0, 0, 0\nv 1.5, 0, 0\nv 0, 2, 0\nf 1 2 3",
+        "v 0, 0, 0\nv 1.5, 0, 0\nv 0, 2, 0\nf 1 2 3\0\0",
         "v 0 0 0\nv 1.5 0 0\nv 0 2 0\nvt -1.#IND 1.#QNAN\nvn nan nan nan\nf -3/1 -2/1 -1/1\nv 9 9 9",
         "v 0 0 0\nv 1.5 0 0\nv 0 2 0\nf 1 2 3".encode("utf-16"),
     ],
@@ -114,6 +114,10 @@ def test_a_texture_named_in_an_old_code_page(tmp_path, name, encoding):
     painted(tmp_path, library, warning="\\udc")  # printable, though the file is missing
     (tmp_path / f"{name}.png").write_bytes(png([[BLUE]]))
     assert colors(painted(tmp_path, library)) == [BLUE]
+
+
+def test_a_bent_polygon_loses_no_corner(tmp_path):
+    assert len(read(tmp_path / "a.obj", "v 0 0 2\nv 2 0 2\nv 2 0 0\nv 0 0 0\nv 1 1 0\nf 1 2 3 4 5").vertices) == 5
 
 
 def test_what_is_unclear_about_materials_is_said(tmp_path):

@@ -3,8 +3,10 @@
 import numpy as np
 from mapbox_earcut import triangulate_float64
 
-from taps3d_core.geometry.mesh import area_vectors
+from taps3d_core.geometry.mesh import area_vectors, unit
 from taps3d_core.sources.formats.limits import check_limit
+
+BENT = 0.1  # a polygon's depth over its width, past which it has no one plane
 
 
 def check_indices(indices: np.ndarray, count: int) -> None:
@@ -55,7 +57,10 @@ def triangulated(vertices: np.ndarray, corners: np.ndarray, sizes: np.ndarray) -
     kept = np.ones(len(triangles), bool)
     for index in np.flatnonzero(folds & (sizes > 4)):
         row, size, first = rows[index], sizes[index], triangles[rows[index], 0]
-        ears = with_holes(vertices[corners[first : first + size]], [size])[: size - 2]
+        points = vertices[corners[first : first + size]]
+        ears = with_holes(points, [size])[: size - 2]
+        if len(ears) < size - 2 and np.ptp(points @ unit(normals[index])) > BENT * np.ptp(points, axis=0).max():
+            continue  # flattening it hid a corner, so it stays a fan
         triangles[row : row + len(ears)], kept[row + len(ears) : row + size - 2] = first + ears, False
     return triangles[kept], polygon[kept]
 
@@ -64,8 +69,9 @@ def with_holes(points: np.ndarray, sizes: list[int]) -> np.ndarray:
     """The triangles [F, 3] of one polygon, whose points [C, 3] go round its outline and then round each hole."""
     if not np.isfinite(points).all():
         raise ValueError("a vertex is not a finite number")
-    points = points - points[0]
+    points = (points - points[0]) / (np.ptp(points, axis=0).max() or 1)
     normal = area_vectors(points, fans(np.array(sizes[:1]))[0]).sum(0)
-    flat = np.delete(points, np.abs(normal).argmax(), 1)
-    ears = triangulate_float64(np.ascontiguousarray(flat), np.cumsum(sizes, dtype=np.uint32)).reshape(-1, 3).astype(int)
+    across = np.cross(normal, np.eye(3)[np.abs(normal).argmin()])
+    flat = points @ unit(np.stack([across, np.cross(unit(normal), across)])).T
+    ears = triangulate_float64(flat, np.cumsum(sizes, dtype=np.uint32)).reshape(-1, 3).astype(int)
     return ears if area_vectors(points, ears).sum(0) @ normal > 0 else ears[:, ::-1]

@@ -25,4 +25,5 @@ def unix_lines(content: bytes) -> bytes:
     """A text file's bytes without a byte order mark, and with each line ended by a line feed."""
     if content.startswith((b"\xff\xfe", b"\xfe\xff")):
         content = content.decode("utf-16").encode()
-    return content.removeprefix(b"\xef\xbb\xbf").replace(b"\r\n", b"\n").replace(b"\r", b"\n") + b"\n"
+    content = content.removeprefix(b"\xef\xbb\xbf").rstrip(b"\0\x1a")  # old tools pad the end
+    return content.replace(b"\r\n", b"\n").replace(b"\r", b"\n") + b"\n"
