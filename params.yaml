@@ -79,8 +79,8 @@ backbone:
   steps: 4000 # the largest cost of a run; more gives cleaner leaves and slats
   batch: 32 # shapes a step; time is proportional
   rate: 0.003 # lower it if the loss stops being finite
-  code_noise: 0.15 # more gives a smoother code space and softer detail
-  stretch: 0.13 # the mappers also learn boxes stretched by up to twice this share along each axis; helps small collections
+  code_noise: 0.1 # more gives a smoother code space and softer detail
+  stretch: 0.08 # the mappers also learn boxes stretched by up to twice this share along each axis; helps small collections
   prior: {width: 192, depth: 3, steps: 16, guidance: 1.0, restarts: 0} # the unconditional mappers
   prior_steps: 1200 # about 10 ms each; the prior is a baseline of sample.full
   seed: 0
@@ -93,10 +93,11 @@ train:
   pairs: 30000 # (text, code) pairs for the warm start; about a second for each 2,500
   repaint: true # most pairs are of copies in other colours, and in people's wording
   borrow: 0.5 # share of those copies that take another shape's adjectives; more gives each prompt more variety
+  grafts: 8 # new shapes to learn for each training shape, each with a part of a like one; 0 gives copies
   own_samples: 0 # pair captions with this many of the backbone's own samples instead; a published one needs thousands
   warm_steps: 1000 # about 55 ms each; the paper has 0
   color_penalty: 2.0 # keeps colour words from changing the shape
-  blend: 0.0 # how far codes vary, as a share of how like shapes differ; 0 gives copies of the training shapes
+  blend: 0.0 # how far codes vary, as a share of how like shapes differ; only a published backbone's vary soundly
   distil_steps: 1000 # for mapper paper only
   align: # L_clip + L_img
     steps: 25 # each costs about 80 ms an example, mostly in CLIP

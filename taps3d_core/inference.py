@@ -23,7 +23,7 @@ from taps3d_core.export.simplify import LEAST_FACES
 from taps3d_core.geometry.materials import png
 from taps3d_core.geometry.mesh import Mesh
 from taps3d_core.models.generator import Codes
-from taps3d_core.models.mappers import Noise
+from taps3d_core.models.mappers import ADVENTURE, Noise
 from taps3d_core.models.store import Model
 from taps3d_core.render.camera import SHOWCASE
 from taps3d_core.render.views import render_views
@@ -37,6 +37,7 @@ class Options(TypedDict, total=False):
     texture_size: int | None
     faces: int | None
     own_colors: bool
+    adventure: float | None
     force: bool
 
 
@@ -129,6 +130,7 @@ class TextTo3D:
         texture_size: int | None = None,
         faces: int | None = None,
         own_colors: bool = False,
+        adventure: float | None = None,
         force: bool = False,
     ) -> Shape:
         """Make one shape. A prompt for something that the model never learned raises ValueError, unless `force`.
@@ -138,9 +140,15 @@ class TextTo3D:
             texture_size: by default, as small as the paint allows.
             faces: the most triangles that the mesh may have; by default, as many as keep its error within a bound.
             own_colors: allows only the colours that the collection has.
+            adventure: from 0, which keeps to the collection's shapes, to 1, which gives the newest.
         """
         options = Options(
-            texture_seed=texture_seed, texture_size=texture_size, faces=faces, own_colors=own_colors, force=force
+            texture_seed=texture_seed,
+            texture_size=texture_size,
+            faces=faces,
+            own_colors=own_colors,
+            adventure=adventure,
+            force=force,
         )
         return self._shapes(self._codes(prompt, seed, options), options)[0]
 
@@ -205,7 +213,15 @@ class TextTo3D:
         noise = Noise(
             mappers.noise([seed]).geometry, mappers.noise([seed if texture_seed is None else texture_seed]).texture
         )
-        codes = mappers(noise, F.normalize(text) if self.model.card.unit_text else text)
+        if (adventure := options.get("adventure")) is None:
+            adventure = ADVENTURE
+        elif not 0 <= adventure <= 1:
+            raise ValueError(f"the adventure must be between 0 and 1, not {adventure}")
+        elif not mappers.takes_adventure:
+            raise ValueError(
+                "this model has no adventure to set: only flow mappers on a compact backbone of format 5 do"
+            )
+        codes = mappers(noise, F.normalize(text) if self.model.card.unit_text else text, adventure)
         return self.model.generator.settled(codes, options.get("own_colors", False))
 
     def _shapes(self, codes: Codes, options: Options, levels: int = 1) -> list[Shape]:

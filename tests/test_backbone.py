@@ -13,7 +13,7 @@ from test_training import FLOW
 
 from taps3d_core.backbone.fitting import BackboneConfig, make_backbone
 from taps3d_core.backbone.grains import tileable
-from taps3d_core.backbone.paints import in_slots
+from taps3d_core.backbone.paints import in_slots, usual_paints
 from taps3d_core.export.meshing import textured_mesh, textured_meshes
 from taps3d_core.geometry.mesh import Mesh
 from taps3d_core.inference import Shape
@@ -177,6 +177,7 @@ def test_like_accents_share_a_slot_and_extra_ones_join_the_nearest():
         rows[:, COLOR] = np.array(grays)[:, None]
         return rows
 
-    rows, slots = in_slots([paints(0.5, 0.5, 0.1, 0.9, 0.85), paints(0.4, 0.4, 0.8)], 4)
+    shapes = [paints(0.5, 0.5, 0.1, 0.9, 0.85), paints(0.4, 0.4, 0.8)]
+    rows, slots = in_slots(shapes, usual_paints(shapes, 4), 4)
     assert [list(slot) for slot in slots] == [[0, 1, 2, 3, 3], [0, 1, 3]]
     np.testing.assert_allclose(rows[1, :, 0], [0.4, 0.4, 0.1, 0.8])

@@ -59,6 +59,9 @@ def add_shape(command: Parser) -> None:
     command.add_argument("--seed", type=int, default=0, metavar="N", help="another seed gives another shape")
     command.add_argument("--texture-seed", type=int, metavar="N", help="other paint on that shape; default: the seed")
     command.add_argument("--texture-size", type=int, metavar="PIXELS", help="default: as small as the paint allows")
+    command.add_argument(
+        "--adventure", type=float, metavar="0..1", help="0 keeps to the collection's shapes; default: 0.7"
+    )
     command.add_argument("--own-colors", action="store_true", help="use only colours that the collection has")
     command.add_argument("--faces", type=whole(1), metavar="N", help="the most triangles that a mesh may have")
     command.add_argument("--overwrite", action="store_true", help="replace existing files")

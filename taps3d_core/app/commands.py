@@ -27,6 +27,7 @@ def options_of(arguments: Namespace) -> "Options":
         "texture_seed": arguments.texture_seed,
         "texture_size": arguments.texture_size,
         "faces": arguments.faces,
+        "adventure": arguments.adventure,
         "own_colors": arguments.own_colors,
         "force": arguments.force,
     }

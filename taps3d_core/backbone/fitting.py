@@ -10,13 +10,14 @@ from pydantic import Field, PositiveInt
 
 from taps3d_core.backbone.forms import FitConfig, Targets, fit_forms, initial_forms
 from taps3d_core.backbone.grains import learn_grains
-from taps3d_core.backbone.paints import collection_palette, in_slots, own_paints
+from taps3d_core.backbone.paints import collection_palette, in_slots, own_paints, usual_paints
 from taps3d_core.backbone.patterns import fit_patterns
 from taps3d_core.models.box import frame_code
 from taps3d_core.models.compact import CompactConfig, CompactGenerator, CompactSize
 from taps3d_core.models.flow import FlowConfig
 from taps3d_core.models.generator import ON_THE_GROUND, Codes
 from taps3d_core.models.get3d import PublishedConfig, load_published
+from taps3d_core.models.graft import ungrafted
 from taps3d_core.models.palette import PAINT_DIM, texture_code
 from taps3d_core.models.store import Model, ModelCard
 from taps3d_core.optim.flows import CodeCloud, Examples, fit_flows
@@ -61,15 +62,17 @@ def tolerance_for(triangles: float) -> float:
 
 
 def slotted_paints(
-    scans: Sequence[Arrays], grains: Sequence[np.ndarray], categories: pd.Series, count: int
+    scans: Sequence[Arrays], grains: Sequence[np.ndarray], categories: pd.Series, most: int
 ) -> tuple[np.ndarray, list[np.ndarray]]:
-    """As `in_slots`, for all categories."""
-    paints = np.empty((len(scans), count, PAINT_DIM), np.float32)
-    slots: dict[int, np.ndarray] = {}
-    for rows in categories.groupby(categories).indices.values():
-        paints[rows], own = in_slots([own_paints(scans[row], grains[row]) for row in rows], count)
-        slots.update(zip(rows, own, strict=True))
-    return paints, [slots[row] for row in range(len(scans))]
+    """As `in_slots`, for all categories, with as many slots as any of them needs."""
+    own, groups = list(map(own_paints, scans, grains)), list(categories.groupby(categories).indices.values())
+    usuals = [usual_paints([own[row] for row in rows], most) for rows in groups]
+    paints, slots = np.empty((len(scans), max(map(len, usuals)), PAINT_DIM), np.float32), list(own)
+    for rows, usual in zip(groups, usuals, strict=True):
+        paints[rows], found = in_slots([own[row] for row in rows], usual, paints.shape[1])
+        for row, slot in zip(rows, found, strict=True):
+            slots[row] = slot
+    return paints, slots
 
 
 def make_backbone(
@@ -91,8 +94,8 @@ def make_backbone(
     busy = np.mean([scan["share"] @ scan["spread"] ** 2 for scan in scans]) > BUSY**2
     pattern_size = size.pattern_size if busy else max(size.pattern_size // 2, 8)
     (tiles, grains), (frames, axes) = learn_grains(scans, pattern_size), frames_of(scans)
-    count, palette = min(max(len(scan["looks"]) for scan in scans), size.paints), collection_palette(scans)
-    paints, slots = slotted_paints(scans, grains, shapes.category, count)
+    paints, slots = slotted_paints(scans, grains, shapes.category, size.paints)
+    count, palette = paints.shape[1], collection_palette(scans)
     made = CompactConfig(
         **size.model_dump() | {"paints": count, "pattern_size": pattern_size},
         patterns=min(len(patterned), size.hidden),
@@ -113,7 +116,7 @@ def make_backbone(
         scan["paint"] = slot.astype(np.uint8)[scan["paint"]]
     targets = Targets(*(torch.from_numpy(np.stack([s.pop(key) for s in scans])).to(device) for key in Targets._fields))
     forms, curve = fit_forms(generator, start, frames, targets, config, memo)
-    codes = Codes(torch.cat([forms, frames], 1), forms.new_tensor(texture_code(paints)))
+    codes = Codes(ungrafted(forms, frames), forms.new_tensor(texture_code(paints)))
     if patterned:
         own = ((Codes(*(w[[row]] for w in codes)), records[shapes.object_id.iloc[row]]) for row in patterned)
         fit_patterns(generator, own, config.code_noise / 2)

@@ -12,17 +12,18 @@ from torch import Tensor, nn
 from torch.nn import functional as F
 
 from taps3d_core.geometry.cloud import outline
+from taps3d_core.geometry.mesh import TRUNCATION
+from taps3d_core.models.box import sides
 from taps3d_core.models.compact import CompactGenerator
-from taps3d_core.models.generator import Codes
 from taps3d_core.models.grids import features
 from taps3d_core.optim.shared_batch import SharedBatch
 from taps3d_core.optim.trainer import Trainer
 from taps3d_core.runtime.config import Config
 from taps3d_core.runtime.files import Arrays, Memo
-from taps3d_core.scan.distances import TRUNCATION
 
 QUERIES, PAINTED = 1664, 512  # points a shape, a step
 JITTER = 0.002  # how far a query moves at random, with its distance following its slope
+FAR_JITTER = 0.007  # and one that is beyond the truncation, so that no stray matter hides between such queries
 SHELL = 0.003  # how far off the surface paints are fitted
 WRONG_SIDE, PAINT_WEIGHT = 8, 1
 
@@ -77,14 +78,15 @@ def draw_batch(targets: Targets, shapes: Tensor, noise: Tensor, rng: np.random.G
         return [column[:, start : start + count].index_select(0, shapes).float() for column in columns]
 
     (queries, sdf, slope), (points, normals, paint) = window(targets[:3], QUERIES), window(targets[3:], PAINTED)
-    moves = JITTER * sdf.new_tensor(rng.standard_normal(queries.shape[1:]))
+    moves, exact = JITTER * sdf.new_tensor(rng.standard_normal(queries.shape[1:])), slope.any(2)
+    reach = torch.where(~exact & (sdf < 0), FAR_JITTER / JITTER, 1)[..., None]
     heights = SHELL * sdf.new_tensor(rng.standard_normal((points.shape[1], 1)))
     return Batch(
         shapes,
         noise,
-        torch.cat([queries + moves, points + heights / 127 * normals], 1),
+        torch.cat([queries + reach * moves, points + heights / 127 * normals], 1),
         (sdf + torch.einsum("bni,ni->bn", slope, moves / 127)) / TRUNCATION,
-        slope.any(2),
+        exact,
         paint.long(),
     )
 
@@ -92,9 +94,8 @@ def draw_batch(targets: Targets, shapes: Tensor, noise: Tensor, rng: np.random.G
 def fit_losses(generator: CompactGenerator, forms: Tensor, frames: Tensor, batch: Batch, rows: slice) -> Tensor:
     """The whole loss, that of shape and that of paint [rows, 3]."""
     shapes, noise, points, sdf, exact, paint = (column[rows] for column in batch)
-    geometry = torch.cat([forms[shapes] + noise, frames[shapes]], 1)
-    fields = generator(Codes(geometry, geometry.new_zeros(len(geometry), generator.texture_dim)))
-    near, on = features(fields.planes, fields.lines, points / fields.box).split([sdf.shape[1], paint.shape[1]], 1)
+    grids = generator.grids(generator.hidden(forms[shapes] + noise))
+    near, on = features(*grids, points / sides(frames[shapes, None])).split([sdf.shape[1], paint.shape[1]], 1)
     shape = sdf_loss(generator.distance_head(near.contiguous())[..., 0], sdf, exact)
     borders = F.cross_entropy(generator.paint_head(on.contiguous()).mT, paint, reduction="none").mean(1)
     return torch.stack([shape + PAINT_WEIGHT * borders + 0.005 * forms[shapes].square().mean(1), shape, borders], 1)

@@ -11,6 +11,7 @@ from taps3d_core.runtime.files import Arrays
 from taps3d_core.scan.paints import BODY, SUPPORT
 
 FIXED = SUPPORT + 1  # the body and the support keep their numbers
+SPARE, UNLIKE = 2, 0.15  # slots beyond those of the richest shape, for accents this far from all of its own
 MOST_PALETTE = 1024
 
 
@@ -23,19 +24,28 @@ def own_paints(scan: Arrays, grains: np.ndarray) -> np.ndarray:
     return paints
 
 
-def in_slots(paints: Sequence[np.ndarray], count: int) -> tuple[np.ndarray, list[np.ndarray]]:
+def usual_paints(paints: Sequence[np.ndarray], most: int) -> np.ndarray:
+    """A paint for each slot of one category: those of its richest shape, and a few common accents that it lacks."""
+    usual = max(paints, key=len)[:most]
+    accents = np.concatenate([own[FIXED:] for own in paints])[:2000]
+    for _ in range(min(SPARE, most - len(usual))):
+        if not len(accents) or len(others := accents[cdist(accents, usual[FIXED:]).min(1) > UNLIKE]) < 2:
+            break
+        usual = np.vstack([usual, others[(cdist(others, others) < UNLIKE).sum(1).argmax()]])
+    return usual
+
+
+def in_slots(paints: Sequence[np.ndarray], usual: np.ndarray, count: int) -> tuple[np.ndarray, list[np.ndarray]]:
     """For one category: each shape's paints [N, count, PAINT_DIM], and the slot [P] of each of its own.
 
     Like accents share a slot, so that windows are in the same one on every car. A slot that a shape has no use for
-    holds the category's paint for it. Where slots run out, the smallest paints join those most like them.
+    holds the `usual` paint. Where slots run out, the smallest paints join those most like them.
     """
-    usual = np.tile(CENTRE, (count, 1))
-    richest = max(paints, key=len)[:count]
-    usual[: len(richest)] = richest
-    rows, slots = np.tile(usual, (len(paints), 1, 1)), []
+    blank = np.vstack([usual, np.tile(CENTRE, (count - len(usual), 1))])
+    rows, slots = np.tile(blank, (len(paints), 1, 1)), []
     for row, own in zip(rows, paints, strict=True):
         kept = own[:count]
-        accents = linear_sum_assignment(cdist(kept[FIXED:], usual[FIXED : len(richest)]))[1]
+        accents = linear_sum_assignment(cdist(kept[FIXED:], usual[FIXED:]))[1]
         slot = np.concatenate([np.arange(FIXED), FIXED + accents])
         row[slot] = kept
         slots.append(np.concatenate([slot, slot[cdist(own[count:], kept).argmin(1)]]))

@@ -6,7 +6,6 @@ import torch
 from torch import Tensor
 from torch.nn import functional as F
 
-from taps3d_core.models.box import FRAME_DIM
 from taps3d_core.models.compact import CompactGenerator
 from taps3d_core.models.generator import Codes
 from taps3d_core.models.palette import COLOR, PATTERN
@@ -55,7 +54,7 @@ def fit_patterns(generator: CompactGenerator, shapes: Iterable[tuple[Codes, Arra
         shown = paint[:, PATTERN][:, 0] > 0.5
         left = (colors / 255 - paint[:, COLOR])[shown]
         picture = side_pictures(points[shown] / fields.box[0], normals[shown] / 127, left, config.pattern_size)
-        form = codes.geometry[:, :-FRAME_DIM]
+        form = codes.geometry[:, : config.form_dim]
         hidden = generator.hidden(form + noise * torch.randn(DRAWS, config.form_dim).to(form))
         gram.addmm_(hidden.T, hidden, alpha=1 / DRAWS)
         moments.addr_(hidden.mean(0), picture.flatten())

@@ -16,6 +16,7 @@ class Atlas:
     uv: np.ndarray  # [F, 3, 2]
     points: np.ndarray  # [N, 3], the surface points to colour
     face: np.ndarray  # [N], that each lies on
+    weights: np.ndarray  # [N, 3], of its corners
     texels: np.ndarray  # [size, size], which of them each texel shows. Padding repeats the nearest chart's.
 
 
@@ -56,7 +57,7 @@ def unwrap(vertices: np.ndarray, faces: np.ndarray, size: int) -> Atlas:
         charts.cut(upper)
     uv = xy / np.float32(size)
     uv[..., 1] = 1 - uv[..., 1]
-    return Atlas(uv, points, face, spread(texels.reshape(size, size)))
+    return Atlas(uv, points, face, weights, spread(texels.reshape(size, size)))
 
 
 @njit(cache=True, nogil=True)

@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike
 
 LONGEST_SIDE = 0.9  # GET3D's size for cars
 BOUNDING_RADIUS = 0.5  # the largest sphere that its cameras see whole
+TRUNCATION = 0.04  # distances around a shape are learned up to here, and in this unit
 MATTE = (0.7, 0.0)  # the finish of a surface whose file gives none
 
 

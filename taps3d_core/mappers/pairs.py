@@ -13,7 +13,15 @@ from taps3d_core.captions.colors import named_colors
 from taps3d_core.captions.phrases import caption, held_out, held_out_rows, indefinite, part, part_caption
 from taps3d_core.captions.retrieval import WOODS
 from taps3d_core.geometry.cloud import nearest_outlines
-from taps3d_core.mappers.repainting import in_paints_of, own_shades, painted_shapes, random_color, recolored, shade_of
+from taps3d_core.mappers.repainting import (
+    in_paints_of,
+    own_shades,
+    painted_shapes,
+    random_color,
+    recolored,
+    shade_of,
+    swapped,
+)
 from taps3d_core.models.box import FRAME_DIM
 from taps3d_core.scan.paints import SUPPORT
 
@@ -102,8 +110,8 @@ def draw_pairs(
             noun, words, text = row.noun, list(row.adjectives), row.caption
         elif style < 0.3:  # without its colours, and at times in those of a like shape
             words, text = others, caption(others, noun).removeprefix("a " if rng.random() < 0.3 else "")
-            if rng.random() < 0.3 and not shape.spreads.any() and not materials.intersection(words):
-                paints = in_paints_of(shape, painted[rng.choice(alike[row.object_id])], whole=False)
+            if rng.random() < 0.3 and not materials.intersection(words):
+                paints = swapped(shape, painted[rng.choice(alike[row.object_id])])
         elif style < 0.38 and (donor := next(donors.get(row.category, iter([])), None)):  # in another's material
             words = [word for word in donor.adjectives if word in materials]
             text, paints = (

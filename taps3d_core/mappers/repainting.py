@@ -82,3 +82,9 @@ def in_paints_of(shape: Painted, donor: Painted, whole: bool) -> np.ndarray:
     paints[SUPPORT], changed[SUPPORT] = donor.paints[BODY if whole else SUPPORT], True
     paints[changed, PATTERN] = 0
     return paints
+
+
+def swapped(shape: Painted, other: Painted) -> np.ndarray:
+    """Another shape's paints, if they are plain and cover about as much of each; else its own."""
+    suits = np.abs(shape.shares - other.shares).max() < 0.08 and not other.spreads.any()
+    return other.paints if suits and not shape.spreads.any() else shape.paints

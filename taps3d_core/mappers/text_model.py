@@ -13,8 +13,10 @@ from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveInt, model
 from taps3d_core.clip.model import Clip
 from taps3d_core.mappers.alignment import AlignConfig, align
 from taps3d_core.mappers.gate import fit_gate
+from taps3d_core.mappers.grafts import find_grafts
 from taps3d_core.mappers.own_samples import sampled_examples
 from taps3d_core.mappers.pairs import Pair, draw_pairs, trainable
+from taps3d_core.models.compact import CompactGenerator
 from taps3d_core.models.flow import FlowConfig
 from taps3d_core.models.mappers import Mappers
 from taps3d_core.models.palette import texture_code
@@ -33,6 +35,7 @@ class TrainConfig(Config):
     pairs: PositiveInt
     repaint: bool
     borrow: float = Field(ge=0, le=1)
+    grafts: int = Field(ge=0, le=100)
     own_samples: NonNegativeInt
     warm_steps: NonNegativeInt
     color_penalty: NonNegativeFloat
@@ -104,7 +107,9 @@ def warm_examples(
     captions, vocabulary = trainable(data.captions), data.vocabulary
     if config.own_samples:
         return sampled_examples(backbone, clip, captions, (config.own_samples, config.pairs), config.blend, rng, memo)
-    cloud = CodeCloud(data.shapes, config.blend, clip.device)
+    assert isinstance(backbone.generator, CompactGenerator)
+    grafts = find_grafts(backbone.generator, data.shapes, config.grafts, config.seed)
+    cloud = CodeCloud(data.shapes, config.blend, clip.device, grafts)
     if config.conditioning == "image":
         return cloud, pictured_examples(data.shapes, data.views, clip)
     materials = set(vocabulary.word[vocabulary.kind == "material"])

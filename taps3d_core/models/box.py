@@ -43,9 +43,16 @@ def without_box(codes: Tensor) -> Tensor:
     return F.pad(codes[..., :-3], (0, 3))
 
 
-def stretched(codes: Tensor, amount: float) -> Tensor:
+def resized(codes: Tensor, factor: Tensor) -> Tensor:
+    """Codes [B, D] whose boxes are larger by a factor [B], with the same size in their collection's units."""
+    return codes + F.pad(
+        factor.log()[:, None] * codes.new_tensor([-1, 0, 0, 0, GAIN, GAIN, GAIN]), (codes.shape[1] - FRAME_DIM, 0)
+    )
+
+
+def stretched(codes: Tensor, amount: float | Tensor) -> Tensor:
     """Codes [B, D] with each side changed at random by up to twice this share, and the diagonal kept where it fits."""
     old = sides(codes)
-    new = old * torch.empty_like(old).uniform_(-2 * amount, 2 * amount).exp()
+    new = old * (amount * torch.empty_like(old).uniform_(-2, 2)).exp()
     scale = torch.minimum(old.norm(dim=1) / new.norm(dim=1), 0.96 / new.amax(1))
     return torch.cat([codes[:, :-3], GAIN * (new * scale[:, None]).log()], 1)

@@ -5,6 +5,7 @@ and another which of the shape's paints lies there. The texture code says what e
 """
 
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 import torch
@@ -12,9 +13,11 @@ from pydantic import Field, NonNegativeInt, PositiveFloat, PositiveInt
 from torch import Tensor, nn
 from torch.nn import functional as F
 
+from taps3d_core.geometry.mesh import TRUNCATION
 from taps3d_core.geometry.tets import lattice
 from taps3d_core.models.box import FRAME_DIM, pivot_of, scale_of, sides
 from taps3d_core.models.generator import Codes, Fields, Generator, placed
+from taps3d_core.models.graft import GRAFT_DIM, Distance, Graft, firmest, layout
 from taps3d_core.models.grids import CHANNELS, FEATURES, features
 from taps3d_core.models.palette import COLOR, FINISH, GRAIN, PAINT_DIM, PATTERN, paints_of, settled_paints
 from taps3d_core.models.patterns import Patterns, facing, on_sides, towards
@@ -49,10 +52,21 @@ class CompactConfig(CompactSize):
 
 @dataclass(frozen=True)
 class CompactFields(Fields):
-    hidden: Tensor  # [B, H]
-    planes: Tensor  # [B, 3, R, R, CHANNELS]
-    lines: Tensor  # [B, 3, 4 R, CHANNELS]
+    """The second axis of `planes`, `lines` and `maps` runs over the host and the guest."""
+
+    hidden: Tensor  # [B, H], the host's
+    planes: Tensor  # [B, 2, 3, R, R, CHANNELS]
+    lines: Tensor  # [B, 2, 3, 4 R, CHANNELS]
+    maps: Tensor  # [B, 2, 2, 3], the scale and the offset that take points to places in each one's box
+    cut: Tensor  # [B, 4], a plane that is positive on the guest's side
     paints: Tensor  # [B, K, PAINT_DIM]
+
+    def beyond_cut(self, points: Tensor) -> Tensor:
+        """How far [B, N, 1] points [B, N, 3] lie on the guest's side."""
+        return points @ self.cut[:, :3, None] + self.cut[:, None, 3:]
+
+    def places(self, part: int, points: Tensor) -> Tensor:
+        return self.maps[:, part, 1:].addcmul(self.maps[:, part, :1], points)
 
 
 def upsampling(coarse: int, fine: int) -> Tensor:
@@ -66,12 +80,13 @@ def head(width: int, outputs: int) -> nn.Sequential:
 
 
 class CompactGenerator(Generator[CompactFields]):
+    grafts = True
     palette: Tensor  # the collection's colours and finishes [P, 5]
     finer_planes: Tensor
     finer_lines: Tensor
 
     def __init__(self, config: CompactConfig) -> None:
-        super().__init__(config.form_dim + FRAME_DIM, config.paints * PAINT_DIM, config.lattice)
+        super().__init__(2 * config.form_dim + GRAFT_DIM + FRAME_DIM, config.paints * PAINT_DIM, config.lattice)
         self.config, self.growth, self.tolerance = config, config.growth, config.tolerance
         self.trunk = nn.Sequential(nn.Linear(config.form_dim, 256), nn.SiLU(), nn.Linear(256, config.hidden))
         self._sizes = [3 * CHANNELS * n for n in (config.planes**2, COARSE_PLANE**2, 4 * config.planes, COARSE_LINE)]
@@ -87,33 +102,47 @@ class CompactGenerator(Generator[CompactFields]):
         """The units [B, H], of unit scale, that planes and patterns are linear in."""
         return F.layer_norm(self.trunk(forms), [self.config.hidden])
 
+    def grids(self, hidden: Tensor) -> tuple[Tensor, Tensor]:
+        """Planes and lines, as `features` takes them."""
+        size, batch = self.config.planes, len(hidden)
+        planes, coarse, lines, coarse_lines = (hidden * (64 / hidden.shape[1]) @ self.texels).split(self._sizes, 1)
+        coarse = self.finer_planes @ coarse.reshape(3 * batch, COARSE_PLANE, -1)
+        coarse = self.finer_planes @ coarse.view(3 * batch * size, COARSE_PLANE, CHANNELS)
+        coarse_lines = self.finer_lines @ coarse_lines.view(batch, 3, COARSE_LINE, CHANNELS)
+        return (
+            coarse.view(batch, 3, size, size, CHANNELS).add(planes.view(batch, 3, size, size, CHANNELS), alpha=0.3),
+            coarse_lines.add(lines.view(batch, 3, -1, CHANNELS), alpha=0.3),
+        )
+
     def forward(self, codes: Codes) -> CompactFields:
         with torch.autocast(codes.geometry.device.type, enabled=False):  # bfloat16 would show as ripples
-            hidden, size, batch = self.hidden(codes.geometry[:, :-FRAME_DIM]), self.config.planes, len(codes.geometry)
-            planes, coarse, lines, coarse_lines = (hidden * (64 / self.config.hidden) @ self.texels).split(
-                self._sizes, 1
-            )
-            coarse = self.finer_planes @ coarse.reshape(3 * batch, COARSE_PLANE, -1)
-            coarse = self.finer_planes @ coarse.view(3 * batch * size, COARSE_PLANE, CHANNELS)
-            coarse_lines = self.finer_lines @ coarse_lines.view(batch, 3, COARSE_LINE, CHANNELS)
-        planes = coarse.view(batch, 3, size, size, CHANNELS).add(planes.view(batch, 3, size, size, CHANNELS), alpha=0.3)
-        lines = coarse_lines.add(lines.view(batch, 3, -1, CHANNELS), alpha=0.3)
-        return CompactFields(sides(codes.geometry[:, None]), hidden, planes, lines, paints_of(codes.texture))
+            hidden, planes, lines = self._parts(codes.geometry)
+            layouts = [self._layout(*shape) for shape in zip(codes.geometry.detach(), planes, lines, strict=True)]
+        box, maps, cut = (planes.new_tensor(np.stack(column)) for column in zip(*layouts, strict=True))
+        return CompactFields(box[:, None], hidden[:, 0], planes, lines, maps, cut, paints_of(codes.texture))
 
     def sdf(self, fields: CompactFields, points: Tensor) -> Tensor:
-        return self._read(self.distance_head, fields, points)[..., 0]
+        # Each part is grown past the cut as it is all round, so a ledge there is as crisp as any other face.
+        beyond, found = fields.beyond_cut(points), points.new_full([*points.shape[:2], 1], -1)
+        for part, short in enumerate((self.growth - beyond, self.growth + beyond)):
+            rows, distance = self._read(self.distance_head, fields, part, points, short > -TRUNCATION)
+            found = found.maximum(torch.full_like(found, -1).index_copy(1, rows, distance).minimum(short / TRUNCATION))
+        return found[..., 0]
 
     def paint_shares(self, fields: CompactFields, points: Tensor) -> Tensor:
         """How much [B, N, K] of each paint lies at points [B, N, 3]: all of one, except along a border."""
-        return (SHARPNESS * self._read(self.paint_head, fields, points)).softmax(2)
+        guests, logits = fields.beyond_cut(points) > 0, points.new_zeros(*points.shape[:2], self.config.paints)
+        for part, own in enumerate((~guests, guests)):
+            rows, found = self._read(self.paint_head, fields, part, points, own)
+            logits = logits.index_add(1, rows, found * own[:, rows])
+        return (SHARPNESS * logits).softmax(2)
 
-    def color(self, fields: CompactFields, points: Tensor, normals: Tensor) -> Tensor:
-        paint = self.paint_shares(fields, points).detach() @ fields.paints
+    def color(self, fields: CompactFields, points: Tensor, normals: Tensor, anchors: Tensor | None = None) -> Tensor:
+        paint = self.paint_shares(fields, points if anchors is None else anchors).detach() @ fields.paints
         if not self.config.patterns:
             return paint[..., COLOR]
-        side, shown = facing(normals), paint[..., PATTERN]
-        grain = self.patterns.grain(points, side, paint[..., GRAIN], 1 - shown)
-        places = points / fields.box.detach()
+        side, shown = facing(normals), paint[..., PATTERN] * (fields.beyond_cut(points) <= 0)  # a pattern is the host's
+        grain, places = self.patterns.grain(points, side, paint[..., GRAIN], 1 - shown), fields.places(0, points)
         pattern = on_sides(self.patterns.pictures(fields.hidden), places, side, towards(places, side) < 0)
         return paint[..., COLOR] * (1 + grain) + shown * pattern
 
@@ -121,22 +150,57 @@ class CompactGenerator(Generator[CompactFields]):
         return fields.paints[..., FINISH].take_along_dim(self.paint_shares(fields, points).argmax(2, True), 1)
 
     def span(self, shape: CompactFields) -> Tensor:
-        """A cube, whatever the box, so that the lattice is never stretched."""
-        return torch.ones_like(shape.box)
+        """A cube, so that the lattice is never stretched."""
+        return shape.box.amax(2, True).clamp(min=1).expand_as(shape.box)
 
     @torch.no_grad()
     def lattice_sdf(self, shape: CompactFields) -> Tensor:
         vertices = lattice(self.resolution, shape.box.device).vertices
-        within = (vertices.abs() < shape.box[0] / 2).all(1).nonzero()[:, 0]
-        found = self.sdf(shape, vertices.index_select(0, within)[None])[0]
+        within = (vertices.abs() < (shape.box / self.span(shape))[0] / 2).all(1).nonzero()[:, 0]
+        found = self.sdf(shape, vertices.index_select(0, within) * self.span(shape))[0]
         return found.new_full([len(vertices)], -1).index_copy_(0, within, found)
 
     def settled(self, codes: Codes, own_colors: bool = False) -> Codes:
-        return Codes(codes.geometry, settled_paints(codes.texture, self.palette, own_colors))
+        geometry = codes.geometry.clone()
+        for code in geometry:
+            if graft := Graft.of(entries := code[-GRAFT_DIM - FRAME_DIM : -FRAME_DIM]):
+                _, [planes], [lines] = self._parts(code[None])
+                graft = firmest(graft, *self._distances(planes, lines), code.device)
+                entries[:] = graft.entries() if graft else 0
+        return Codes(geometry, settled_paints(codes.texture, self.palette, own_colors))
 
     def placement(self, code: Tensor, bounds: np.ndarray) -> np.ndarray:
         return placed(np.array(self.config.axes) * float(scale_of(code)), pivot_of(code).cpu().numpy(), bounds)
 
-    def _read(self, layers: nn.Module, fields: CompactFields, points: Tensor) -> Tensor:
-        chunks = points.split(CHUNK, 1) if points.is_cpu and not fields.planes.requires_grad else [points]
-        return torch.cat([layers(features(fields.planes, fields.lines, chunk / fields.box)) for chunk in chunks], 1)
+    def _parts(self, geometry: Tensor) -> tuple[Tensor, ...]:
+        """The hidden units, planes and lines [B, 2, ...] of hosts and guests."""
+        hidden = self.hidden(geometry[:, : 2 * self.config.form_dim].reshape(-1, self.config.form_dim))
+        return tuple(x.unflatten(0, (-1, 2)) for x in (hidden, *self.grids(hidden)))
+
+    def _distances(self, planes: Tensor, lines: Tensor) -> tuple[Distance, Distance]:
+        """Of one shape's host and guest."""
+
+        @torch.no_grad()
+        def distance(part: int, places: Tensor) -> Tensor:
+            return self.distance_head(features(planes[part][None], lines[part][None], places[None]))[0, :, 0]
+
+        return partial(distance, 0), partial(distance, 1)
+
+    def _layout(self, code: Tensor, planes: Tensor, lines: Tensor) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """One shape's `box`, `maps` and `cut`."""
+        own, graft = sides(code).cpu().numpy(), Graft.of(code[-GRAFT_DIM - FRAME_DIM : -FRAME_DIM])
+        if graft is None:
+            return own, np.array([[1 / own, 0 * own]] * 2), np.array([0, 0, 0, -1])
+        return layout(graft, own, *self._distances(planes, lines), code.device)
+
+    def _read(
+        self, layers: nn.Module, fields: CompactFields, part: int, points: Tensor, wanted: Tensor
+    ) -> tuple[Tensor, Tensor]:
+        """The rows [M] of the points that any shape `wanted` [B, N, 1], and a head's outputs [B, M, ...] there."""
+        rows = wanted.any(0)[:, 0].nonzero()[:, 0]
+        places, grids = (
+            fields.places(part, points.index_select(1, rows)),
+            (fields.planes[:, part], fields.lines[:, part]),
+        )
+        chunks = places.split(CHUNK, 1) if points.is_cpu and not fields.planes.requires_grad else [places]
+        return rows, torch.cat([layers(features(*grids, chunk)) for chunk in chunks], 1)

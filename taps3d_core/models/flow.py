@@ -82,7 +82,7 @@ class FlowMapper(nn.Module):
 
     def forward(self, noise: Tensor, text: Tensor, context: Tensor) -> Tensor:
         condition = self.condition(text)
-        restarts, first = 0 if self.context_dim else self.config.restarts, round(RESTART * self.config.steps)
+        restarts, first = self.config.restarts, round(RESTART * self.config.steps)
         # Noise that falls between two kinds of shape ends in the gap. Shaken and run again, it settles on one side.
         # A restart forgets most of what came before, so only the last run takes a gradient.
         x = noise

@@ -38,6 +38,7 @@ F = TypeVar("F", bound=Fields)
 class Generator(nn.Module, Generic[F]):
     """Calling one on `Codes` gives their fields. Points are in the frame of `render/camera.py`."""
 
+    grafts = False  # whether a code can join two forms, and its mappers take an `adventure`
     growth = 0.0  # how far its surfaces lie outside those of the shapes that they stand for
     tolerance = 0.0007  # the error that export may make to save triangles
 
@@ -53,8 +54,11 @@ class Generator(nn.Module, Generic[F]):
         """One shape's `sdf` [V] at every lattice vertex, or at least its sign."""
         raise NotImplementedError
 
-    def color(self, fields: F, points: Tensor, normals: Tensor) -> Tensor:
-        """Colours [B, N, 3], nominally in 0..1, at points of a surface with these normals."""
+    def color(self, fields: F, points: Tensor, normals: Tensor, anchors: Tensor | None = None) -> Tensor:
+        """Colours [B, N, 3], nominally in 0..1, at points of a surface with these normals.
+
+        A generator with paints takes each point's from its anchor [B, N, 3], if those are given.
+        """
         raise NotImplementedError
 
     def finish(self, fields: F, points: Tensor) -> Tensor:

@@ -13,6 +13,7 @@ from taps3d_core.models.layers import Dense, activate, rms_normalize
 from taps3d_core.runtime.seeds import rng_for
 
 WIDTH, DEPTH, MULTIPLIER = 512, 8, 0.01
+ADVENTURE = 0.7  # by default: 0 gives the training shapes, and 1 the newest
 
 
 class Noise(NamedTuple):
@@ -20,6 +21,11 @@ class Noise(NamedTuple):
 
     geometry: Tensor
     texture: Tensor
+
+
+def adventure_context(adventure: Tensor) -> Tensor:
+    """What the geometry flow is told of adventures [B, 1] in 0..1."""
+    return 8 * (adventure - 0.5)
 
 
 class PaperMapper(nn.Module):
@@ -58,13 +64,22 @@ class Mappers(nn.Module):
     def __init__(self, generator: Generator, text_dim: int, flow: FlowConfig | None, truncation: float = 1) -> None:
         super().__init__()
         self.text_dim, self.flow = text_dim, flow
-        self.geometry, self.texture = (
-            FlowMapper(flow, dim, text_dim, context_dim) if flow else PaperMapper(dim, text_dim, truncation)
-            for dim, context_dim in ((generator.geometry_dim, 0), (generator.texture_dim, generator.geometry_dim))
-        )
+        self.takes_adventure = bool(flow and generator.grafts)
+        self.geometry: FlowMapper | PaperMapper
+        self.texture: FlowMapper | PaperMapper
+        if flow:
+            self.geometry = FlowMapper(flow, generator.geometry_dim, text_dim, int(self.takes_adventure))
+            once = flow.model_copy(update={"restarts": 0})
+            self.texture = FlowMapper(once, generator.texture_dim, text_dim, generator.geometry_dim)
+        else:
+            self.geometry = PaperMapper(generator.geometry_dim, text_dim, truncation)
+            self.texture = PaperMapper(generator.texture_dim, text_dim, truncation)
 
-    def forward(self, noise: Noise, text: Tensor) -> Codes:
-        geometry = self.geometry(noise.geometry, text, noise.geometry)
+    def shape_code(self, noise: Tensor, text: Tensor, adventure: float = ADVENTURE) -> Tensor:
+        return self.geometry(noise, text, adventure_context(noise.new_full([len(noise), 1], adventure)))
+
+    def forward(self, noise: Noise, text: Tensor, adventure: float = ADVENTURE) -> Codes:
+        geometry = self.shape_code(noise.geometry, text, adventure)
         return Codes(geometry, self.texture(noise.texture, text, geometry.detach()))
 
     def start_from(self, prior: "Mappers") -> None:

@@ -124,7 +124,7 @@ class StyleGenerator(Generator[StyleFields]):
         raw = self._decode(fields.geometry, points / fields.box, *self.deform_head.matrices(fields.geometry_heads))
         return points + raw.tanh() / self.config.lattice
 
-    def color(self, fields: StyleFields, points: Tensor, normals: Tensor) -> Tensor:
+    def color(self, fields: StyleFields, points: Tensor, normals: Tensor, anchors: Tensor | None = None) -> Tensor:
         hidden, (bias, matrix) = self.texture_head.matrices(fields.texture_heads)
         to_rgb = self.to_rgb.matrix(fields.texture_heads[:, 1]) / 2  # no activation comes between these two layers
         last = (bias @ to_rgb + (self.to_rgb.bias + 1) / 2)[:, None], matrix @ to_rgb

@@ -1,5 +1,6 @@
 """Fitting mappers to known codes, which needs no rendering and no CLIP gradient."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -11,22 +12,26 @@ from torch.nn import functional as F
 from taps3d_core.models.box import stretched
 from taps3d_core.models.flow import FlowMapper
 from taps3d_core.models.layers import Dense
-from taps3d_core.models.mappers import Mappers, Noise
+from taps3d_core.models.mappers import Mappers, Noise, adventure_context
 from taps3d_core.optim.trainer import Trainer
 from taps3d_core.runtime.device import autocast
 from taps3d_core.runtime.files import NO_MEMO, Memo
 
 BATCH, NEIGHBOURS = 256, 6
 CODES = 4  # geometry codes a text, which cost less than as many texts
+FULL_ADVENTURE = 0.65  # from here on, every shape that has grafts gives one
 NO_TEXT = 0.1  # share of steps without the text, which guidance needs
 
 
 class CodeCloud:
-    """Where sound geometry codes lie: at the training shapes' [N, D], varied as neighbours vary, at any stretch."""
+    """Where sound geometry codes lie: at the shapes' and their grafts', varied as neighbours vary, and stretched."""
 
-    def __init__(self, shapes: pd.DataFrame, blend: float, device: torch.device) -> None:
+    def __init__(self, shapes: pd.DataFrame, blend: float, device: torch.device, grafts: Sequence[Tensor] = ()) -> None:
+        """`grafts` has the codes [K, D] of each shape's, from the least new to the newest."""
         self.codes, self.blend = torch.tensor(np.stack(shapes.code), device=device), blend
         self.stretch = float(shapes.stretch.max())
+        self.counts = torch.tensor([len(own) for own in grafts] or [0] * len(shapes), device=device)
+        self.starts, self.grafts = self.counts.cumsum(0) - self.counts, torch.cat([*grafts, self.codes[:1]])
         category = torch.tensor(pd.factorize(shapes.category)[0], device=device)
         distances = torch.cdist(self.codes, self.codes).masked_fill(category[:, None] != category, torch.inf)
         nearest, rows = distances.topk(min(NEIGHBOURS + 1, len(shapes)), largest=False)
@@ -34,12 +39,17 @@ class CodeCloud:
         close = nearest < 1.5 * nearest[:, -1].median()
         self.neighbours = torch.where(close, rows, rows[:, :1])
 
-    def draw(self, shapes: Tensor) -> Tensor:
-        """A code [B, D] near each of these shapes [B]."""
+    def draw(self, shapes: Tensor, adventure: Tensor) -> Tensor:
+        """A code [B, D] near each of these shapes [B]. With more adventure [B], more are grafts, and newer ones."""
         a, b = (self.neighbours[shapes, torch.randint_like(shapes, self.neighbours.shape[1])] for _ in range(2))
+        daring, counts = (adventure / FULL_ADVENTURE).clamp(max=1), self.counts[shapes]
+        rank = torch.rand_like(adventure) ** (2 ** (4 * (FULL_ADVENTURE - adventure)))
+        grafted = (torch.rand_like(adventure) < daring) & (counts > 0)
+        graft = self.grafts[self.starts[shapes] + (0.999 * rank * counts).long()]
         # Moving along the difference of two neighbours keeps the spread that moving towards one would shrink.
-        codes = self.codes[shapes] + self.blend * (self.codes[a] - self.codes[b])
-        return stretched(codes, self.stretch) if self.stretch else codes
+        varied = self.codes[shapes] + self.blend * (self.codes[a] - self.codes[b])
+        codes = graft.where(grafted[:, None], varied)
+        return stretched(codes, self.stretch * daring[:, None]) if self.stretch else codes
 
 
 @dataclass(frozen=True)
@@ -65,7 +75,15 @@ def fit_flows(
     """Fit both flows, and return the losses."""
     geometry, texture = mappers.geometry, mappers.texture
     assert isinstance(geometry, FlowMapper) and isinstance(texture, FlowMapper)
-    for flow, codes in ((geometry, cloud.draw(examples.shapes)), (texture, examples.textures)):
+
+    def adventures(count: int) -> Tensor:
+        """The ends of the range come up often, so that they are learned exactly."""
+        return (1.2 * torch.rand(count, device=examples.texts.device) - 0.1).clamp(0, 1)
+
+    for flow, codes in (
+        (geometry, cloud.draw(examples.shapes, adventures(len(examples.shapes)))),
+        (texture, examples.textures),
+    ):
         flow.code_scale.fit(codes)
         if mappers.text_dim:
             flow.text_scale.fit(examples.texts)
@@ -78,12 +96,14 @@ def fit_flows(
     trainer, device = Trainer(mappers, hidden, (0.01, 0.008), steps, label, 3), examples.texts.device
     for _ in trainer.run(memo):
         rows = torch.randint(len(examples.texts), [batch], device=device)
-        shape, text = cloud.draw(examples.shapes[rows].repeat(copies)), examples.texts[rows]
+        adventure = adventures(batch * copies)
+        shape, text = cloud.draw(examples.shapes[rows].repeat(copies), adventure), examples.texts[rows]
         with autocast(device):
             # Colour words should not reach the shape, so that a seed keeps its shape when they change. So the flow
             # learns from the colourless text, and the whole text learns only to stand for that.
             condition, plain = geometry.condition(text), geometry.condition(examples.colorless[rows])
-            loss = flow_loss(geometry, shape, (plain if color_penalty else condition).repeat(copies, 1), shape)
+            taught = (plain if color_penalty else condition).repeat(copies, 1)
+            loss = flow_loss(geometry, shape, taught, adventure_context(adventure[:, None]))
             loss = loss + color_penalty * F.mse_loss(condition.float(), plain.float())
             loss = loss + flow_loss(texture, examples.textures[rows], texture.condition(text), shape[:batch])
         trainer.step(loss)
@@ -102,7 +122,7 @@ def distil(student: Mappers, teacher: Mappers, texts: Tensor, steps: int, memo: 
             with torch.no_grad():
                 # The texture flow sees a shape, and its student cannot. So that shape comes from the texture noise too:
                 # were it the geometry noise's, the student could only learn the average colour.
-                own, unrelated = (teacher.geometry(z.flip(1)[:, : teacher.geometry.noise_dim], text, z) for z in noise)
+                own, unrelated = (teacher.shape_code(z.flip(1)[:, : teacher.geometry.noise_dim], text) for z in noise)
                 target = own, teacher.texture(noise.texture[:, : teacher.texture.noise_dim], text, unrelated)
             codes = student(noise, text)
         trainer.step(F.l1_loss(codes[0].float(), target[0]) + F.l1_loss(codes[1].float(), target[1]))

@@ -5,12 +5,11 @@ Growing gives sheets a thickness, and export takes most of it off again, which b
 
 import numpy as np
 
-from taps3d_core.geometry.mesh import Mesh, unit
+from taps3d_core.geometry.mesh import TRUNCATION, Mesh, unit
 from taps3d_core.geometry.nearest import TriangleTree
 from taps3d_core.render.raster import interpolate
 from taps3d_core.render.scanner import Scan
 
-TRUNCATION = 0.04  # distances are known up to here
 CLEARANCE = 0.012  # the scanner can tell inside from outside this far from a surface
 FAR, SLIDE = 0.25, 0.6  # the share of queries that leave the surface, and the chance that one slides along an axis
 
