@@ -53,6 +53,7 @@ class Shape:
     mesh: Mesh  # in the frame that cameras see: +Y up, facing +X, centred, and at most about 0.9 long
     placement: np.ndarray  # [3, 4], from that frame to the collection's
     baked_light: bool = False  # whether its texture already holds light, as those of GET3D's checkpoints do
+    warnings: tuple[str, ...] = ()  # what the model could not use of the prompt, and what is wrong with the shape
 
     def export(self, path: str | PathLike[str], *, overwrite: bool = False) -> None:
         """Write a .glb, or an .obj with its .mtl and .png."""

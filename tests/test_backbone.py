@@ -13,7 +13,7 @@ from test_training import FLOW
 
 from taps3d_core.backbone.fitting import BackboneConfig, make_backbone
 from taps3d_core.backbone.grains import tileable
-from taps3d_core.backbone.paints import in_slots, usual_paints
+from taps3d_core.backbone.paints import in_slots
 from taps3d_core.export.meshing import textured_mesh, textured_meshes
 from taps3d_core.geometry.mesh import Mesh
 from taps3d_core.inference import Shape
@@ -178,6 +178,10 @@ def test_like_accents_share_a_slot_and_extra_ones_join_the_nearest():
         return rows
 
     shapes = [paints(0.5, 0.5, 0.1, 0.9, 0.85), paints(0.4, 0.4, 0.8)]
-    rows, slots = in_slots(shapes, usual_paints(shapes, 4), 4)
+    rows, slots = in_slots(shapes, [np.zeros((len(own), 6)) for own in shapes], 4)
     assert [list(slot) for slot in slots] == [[0, 1, 2, 3, 3], [0, 1, 3]]
     np.testing.assert_allclose(rows[1, :, 0], [0.4, 0.4, 0.1, 0.8])
+    high, low = [0.4, 0, 0, 0, 0.2, 0], [-0.4, 0, 0, 0, 0, 0]
+    places = [np.array([low, low, high, low]), np.array([low, low, high])]
+    _, slots = in_slots([shapes[0][:4], shapes[1]], places, 4)
+    assert list(slots[1]) == [0, 1, 2]  # a roof is a roof in any colour

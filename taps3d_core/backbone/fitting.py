@@ -10,7 +10,7 @@ from pydantic import Field, PositiveInt
 
 from taps3d_core.backbone.forms import FitConfig, Targets, fit_forms, initial_forms
 from taps3d_core.backbone.grains import learn_grains
-from taps3d_core.backbone.paints import collection_palette, in_slots, own_paints, usual_paints
+from taps3d_core.backbone.paints import collection_palette, in_slots, own_paints, paint_places
 from taps3d_core.backbone.patterns import fit_patterns
 from taps3d_core.models.box import frame_code
 from taps3d_core.models.compact import CompactConfig, CompactGenerator, CompactSize
@@ -24,7 +24,7 @@ from taps3d_core.optim.flows import CodeCloud, Examples, fit_flows
 from taps3d_core.runtime.files import NO_MEMO, Arrays, Memo
 
 BUSY = 0.05  # where colours spread less than this within paints, patterns take half the size and grains do the rest
-COLUMNS = ["object_id", "category", "code", "texture", "shares", "spreads", "stretch"]
+COLUMNS = ["object_id", "category", "code", "texture", "shares", "spreads", "places", "stretch"]
 
 
 class BackboneConfig(FitConfig):
@@ -37,8 +37,8 @@ class BackboneConfig(FitConfig):
 
 @dataclass(frozen=True)
 class Backbone:
-    """`shapes` has each training object's geometry `code` and its `texture` code, the `shares` of its surface and the
-    `spreads` of its colours by paint, and how far its box may `stretch`.
+    """`shapes` has each training object's geometry `code` and its `texture` code, and how far its box may
+    `stretch`. By paint, it has the `shares` of its surface, the `spreads` of its colours, and their `places`, in a row.
     """
 
     model: Model
@@ -65,14 +65,13 @@ def slotted_paints(
     scans: Sequence[Arrays], grains: Sequence[np.ndarray], categories: pd.Series, most: int
 ) -> tuple[np.ndarray, list[np.ndarray]]:
     """As `in_slots`, for all categories, with as many slots as any of them needs."""
-    own, groups = list(map(own_paints, scans, grains)), list(categories.groupby(categories).indices.values())
-    usuals = [usual_paints([own[row] for row in rows], most) for rows in groups]
-    paints, slots = np.empty((len(scans), max(map(len, usuals)), PAINT_DIM), np.float32), list(own)
-    for rows, usual in zip(groups, usuals, strict=True):
-        paints[rows], found = in_slots([own[row] for row in rows], usual, paints.shape[1])
+    own, places = list(map(own_paints, scans, grains)), [paint_places(s, len(s["looks"])) for s in scans]
+    paints, slots = np.empty((len(scans), most, PAINT_DIM), np.float32), list(own)
+    for rows in categories.groupby(categories).indices.values():
+        paints[rows], found = in_slots([own[row] for row in rows], [places[row] for row in rows], most)
         for row, slot in zip(rows, found, strict=True):
             slots[row] = slot
-    return paints, slots
+    return paints[:, : np.concatenate(slots).max() + 1], slots
 
 
 def make_backbone(
@@ -114,6 +113,7 @@ def make_backbone(
     start, frames = initial_forms(scans, size.form_dim).to(device), frames.to(device)
     for scan, slot in zip(scans, slots, strict=True):
         scan["paint"] = slot.astype(np.uint8)[scan["paint"]]
+    places = [paint_places(scan, count).ravel() for scan in scans]
     targets = Targets(*(torch.from_numpy(np.stack([s.pop(key) for s in scans])).to(device) for key in Targets._fields))
     forms, curve = fit_forms(generator, start, frames, targets, config, memo)
     codes = Codes(ungrafted(forms, frames), forms.new_tensor(texture_code(paints)))
@@ -126,7 +126,8 @@ def make_backbone(
         for key in ("share", "spread")
     )
     code, texture = (list(w.cpu().numpy()) for w in codes)
-    shapes = shapes.assign(code=code, texture=texture, shares=shares, spreads=spreads, stretch=config.stretch)
+    shapes = shapes.assign(code=code, texture=texture, shares=shares, spreads=spreads, places=places)
+    shapes["stretch"] = config.stretch
     examples = Examples(torch.arange(len(forms), device=device), codes.texture, forms[:, :0], forms[:, :0])
     fit_flows(model.mappers, CodeCloud(shapes, 0, device), examples, config.prior_steps, memo=memo)
     return Backbone(model, shapes, curve)

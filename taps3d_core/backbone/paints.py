@@ -8,10 +8,12 @@ from scipy.spatial.distance import cdist
 
 from taps3d_core.models.palette import CENTRE, FINISH, GRAIN, PATTERN
 from taps3d_core.runtime.files import Arrays
-from taps3d_core.scan.paints import BODY, SUPPORT
+from taps3d_core.scan.paints import BODY, SUPPORT, means
 
 FIXED = SUPPORT + 1  # the body and the support keep their numbers
-SPARE, UNLIKE = 2, 0.15  # slots beyond those of the richest shape, for accents this far from all of its own
+SPARE, UNLIKE = 2, 0.25  # slots beyond those of the richest shape, for accents this far from all of its own
+LOOKS = 0.3  # the weight of an accent's colour and finish, beside its place
+ROUNDS = 4
 MOST_PALETTE = 1024
 
 
@@ -24,31 +26,53 @@ def own_paints(scan: Arrays, grains: np.ndarray) -> np.ndarray:
     return paints
 
 
-def usual_paints(paints: Sequence[np.ndarray], most: int) -> np.ndarray:
-    """A paint for each slot of one category: those of its richest shape, and a few common accents that it lacks."""
-    usual = max(paints, key=len)[:most]
-    accents = np.concatenate([own[FIXED:] for own in paints])[:2000]
-    for _ in range(min(SPARE, most - len(usual))):
-        if not len(accents) or len(others := accents[cdist(accents, usual[FIXED:]).min(1) > UNLIKE]) < 2:
-            break
-        usual = np.vstack([usual, others[(cdist(others, others) < UNLIKE).sum(1).argmax()]])
-    return usual
-
-
-def in_slots(paints: Sequence[np.ndarray], usual: np.ndarray, count: int) -> tuple[np.ndarray, list[np.ndarray]]:
-    """For one category: each shape's paints [N, count, PAINT_DIM], and the slot [P] of each of its own.
-
-    Like accents share a slot, so that windows are in the same one on every car. A slot that a shape has no use for
-    holds the `usual` paint. Where slots run out, the smallest paints join those most like them.
+def paint_places(scan: Arrays, count: int) -> np.ndarray:
+    """Where each paint lies [count, 6] in its shape's box: the means of how high, how far forward, how far to
+    either end and side, and how much it faces up, and the spread of its height.
     """
-    blank = np.vstack([usual, np.tile(CENTRE, (count - len(usual), 1))])
-    rows, slots = np.tile(blank, (len(paints), 1, 1)), []
-    for row, own in zip(rows, paints, strict=True):
-        kept = own[:count]
-        accents = linear_sum_assignment(cdist(kept[FIXED:], usual[FIXED:]))[1]
-        slot = np.concatenate([np.arange(FIXED), FIXED + accents])
-        row[slot] = kept
-        slots.append(np.concatenate([slot, slot[cdist(own[count:], kept).argmin(1)]]))
+    x, y, z = (scan["points"] / scan["box"]).T
+    found = means(np.stack([y, x / 2, abs(x), abs(z), scan["normals"][:, 1] / 500, y**2], 1), scan["paint"], count)
+    found[:, -1] = 2 * np.sqrt(np.maximum(found[:, -1] - found[:, 0] ** 2, 0))
+    return found
+
+
+def accent_slots(accents: Sequence[np.ndarray], most: int) -> list[np.ndarray]:
+    """For one category, a slot [A] for each shape's accents [A, D], the largest first, given their looks and places.
+
+    Like accents share a slot, so that windows are in the same one on every car. Where slots run out, the smallest
+    accents join those most like them.
+    """
+    usual, everyone = max(accents, key=len)[:most], np.concatenate(accents)[:2000]
+    for _ in range(min(SPARE, most - len(usual)) if len(usual) else 0):
+        if len(others := everyone[cdist(everyone, usual).min(1) > UNLIKE]) > 1:
+            usual = np.vstack([usual, others[(cdist(others, others) < UNLIKE).sum(1).argmax()]])
+    kept = [own[:most] for own in accents]
+    for _ in range(ROUNDS):
+        slots = [linear_sum_assignment(cdist(own, usual, "cityblock"))[1] for own in kept]
+        taken, members = np.concatenate(slots), np.concatenate(kept)
+        for slot in np.unique(taken):
+            usual = np.where(np.arange(len(usual))[:, None] == slot, np.median(members[taken == slot], 0), usual)
+    return [
+        np.append(slot, slot[cdist(own[most:], own[:most]).argmin(1)]) if len(slot) else np.full(len(own), -FIXED)
+        for own, slot in zip(accents, slots, strict=True)
+    ]
+
+
+def in_slots(
+    paints: Sequence[np.ndarray], places: Sequence[np.ndarray], most: int
+) -> tuple[np.ndarray, list[np.ndarray]]:
+    """For one category: each shape's paints [N, `most`, PAINT_DIM], and the slot [P] of each of its own.
+
+    A slot that a shape has no use for holds the category's usual paint there.
+    """
+    accents = [np.hstack([LOOKS * x[:, : FINISH.stop], y])[FIXED:] for x, y in zip(paints, places, strict=True)]
+    slots = [np.append(np.arange(FIXED), FIXED + slot) for slot in accent_slots(accents, most - FIXED)]
+    rows, taken, members = np.tile(CENTRE, (len(paints), most, 1)), np.concatenate(slots), np.concatenate(paints)
+    for slot in np.unique(taken):
+        found = members[taken == slot][:2000]
+        rows[:, slot] = found[cdist(found, found).sum(1).argmin()]
+    for row, own, slot in zip(rows, paints, slots, strict=True):
+        row[slot[:most]] = own[:most]
     return rows, slots
 
 

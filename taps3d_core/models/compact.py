@@ -19,8 +19,8 @@ from taps3d_core.models.box import FRAME_DIM, pivot_of, scale_of, sides
 from taps3d_core.models.generator import Codes, Fields, Generator, placed
 from taps3d_core.models.graft import GRAFT_DIM, Distance, Graft, firmest, layout
 from taps3d_core.models.grids import CHANNELS, FEATURES, features
-from taps3d_core.models.palette import COLOR, FINISH, GRAIN, PAINT_DIM, PATTERN, paints_of, settled_paints
-from taps3d_core.models.patterns import Patterns, facing, on_sides, towards
+from taps3d_core.models.palette import COLOR, FINISH, GRAIN, MOTIF, PAINT_DIM, PATTERN, paints_of, settled_paints
+from taps3d_core.models.patterns import Patterns, facing, on_sides, towards, with_motifs
 from taps3d_core.runtime.config import Config
 
 COARSE_PLANE, COARSE_LINE = 12, 16  # texels of a second, coarse copy, which learns broad forms sooner
@@ -139,12 +139,14 @@ class CompactGenerator(Generator[CompactFields]):
 
     def color(self, fields: CompactFields, points: Tensor, normals: Tensor, anchors: Tensor | None = None) -> Tensor:
         paint = self.paint_shares(fields, points if anchors is None else anchors).detach() @ fields.paints
+        side = facing(normals)
+        plain = with_motifs(paint[..., COLOR], points, side, paint[..., MOTIF])
         if not self.config.patterns:
-            return paint[..., COLOR]
-        side, shown = facing(normals), paint[..., PATTERN] * (fields.beyond_cut(points) <= 0)  # a pattern is the host's
+            return plain
+        shown = paint[..., PATTERN] * (fields.beyond_cut(points) <= 0)  # a pattern is the host's
         grain, places = self.patterns.grain(points, side, paint[..., GRAIN], 1 - shown), fields.places(0, points)
         pattern = on_sides(self.patterns.pictures(fields.hidden), places, side, towards(places, side) < 0)
-        return paint[..., COLOR] * (1 + grain) + shown * pattern
+        return plain * (1 + grain) + shown * pattern
 
     def finish(self, fields: CompactFields, points: Tensor) -> Tensor:
         return fields.paints[..., FINISH].take_along_dim(self.paint_shares(fields, points).argmax(2, True), 1)

@@ -1,6 +1,7 @@
 """The compact backbone's texture code: a row of numbers for each of a shape's paints.
 
-A paint has a colour and a finish, shows some share of the pattern that belongs to its shape, and may have a grain.
+A paint has a colour and a finish, and shows some share of the pattern that belongs to its shape. It may have a grain,
+and a motif.
 """
 
 import numpy as np
@@ -9,9 +10,11 @@ from torch import Tensor
 from torch.nn import functional as F
 
 GRAINS = 6  # tiles that a model learns
-COLOR, FINISH, PATTERN, GRAIN = slice(0, 3), slice(3, 5), slice(5, 6), slice(6, 6 + GRAINS)
-CENTRE = np.array([0.5, 0.5, 0.5, 0.7, 0, 0, *[0] * GRAINS], np.float32)
-SPREAD = np.array([0.3, 0.3, 0.3, 0.5, 0.7, 0.7, *[0.04] * GRAINS], np.float32)
+MOTIFS = ("striped", "checked", "dotted")
+COLOR, FINISH, PATTERN = slice(0, 3), slice(3, 5), slice(5, 6)
+GRAIN, MOTIF = slice(6, 6 + GRAINS), slice(6 + GRAINS, 6 + GRAINS + len(MOTIFS))
+CENTRE = np.array([0.5, 0.5, 0.5, 0.7, 0, 0, *[0] * (GRAINS + len(MOTIFS))], np.float32)
+SPREAD = np.array([0.3, 0.3, 0.3, 0.5, 0.7, 0.7, *[0.04] * GRAINS, *[0.5] * len(MOTIFS)], np.float32)
 PAINT_DIM = len(CENTRE)
 NEAR_OWN = 0.1  # a colour this near to one of the collection's becomes that
 SAME_COLOR = 0.06  # and two of a shape's that are this near become one
@@ -38,4 +41,6 @@ def settled_paints(codes: Tensor, palette: Tensor, own_colors: bool) -> Tensor:
     pattern = (4 * paints[..., PATTERN]).round().clamp(0, 4) / 4
     strength, tile = paints[..., GRAIN].max(2)
     grain = F.one_hot(tile, GRAINS) * F.threshold(strength, LEAST_GRAIN, 0)[..., None]
-    return codes.new_tensor(texture_code(torch.cat([color, finish, pattern, grain], 2).cpu().numpy()))
+    strength, motif = paints[..., MOTIF].max(2)
+    motifs = F.one_hot(motif, len(MOTIFS)) * (strength > 0.5)[..., None]
+    return codes.new_tensor(texture_code(torch.cat([color, finish, pattern, grain, motifs], 2).cpu().numpy()))

@@ -1,6 +1,6 @@
-"""Colour that is finer than a paint: each shape's own pattern, and the collection's tileable grains.
+"""Colour that is finer than a paint: each shape's own pattern, the collection's tileable grains, and three motifs.
 
-Both are pictures laid on a surface along the axis that it most faces.
+All are pictures laid on a surface along the axis that it most faces.
 """
 
 import torch
@@ -8,9 +8,10 @@ from torch import Tensor, nn
 from torch.nn import functional as F
 
 from taps3d_core.models.palette import GRAINS
-from taps3d_core.render.shading import TILE, TILE_SIDE
+from taps3d_core.render.shading import LUMA, TILE, TILE_SIDE
 
 PICTURES = 12
+REPEAT, DOT = 0.14, 0.26  # the length over which a motif repeats, and a dot's radius as a share of that
 ACROSS = ((2, 1), (2, 0), (0, 1))  # the axes along the columns and the rows of a picture that lies across each
 
 
@@ -38,6 +39,14 @@ def on_sides(pictures: Tensor, points: Tensor, side: Tensor, far: Tensor) -> Ten
     column, row = flattened(points, side).clamp(-edge, edge).unbind(2)
     grid = 2 * torch.stack([column, (row + 0.5 + side + 6 * far) / PICTURES - 0.5], 2)
     return F.grid_sample(pictures, grid[:, None], align_corners=False)[:, :, 0].mT
+
+
+def with_motifs(colors: Tensor, points: Tensor, side: Tensor, strengths: Tensor) -> Tensor:
+    """Colours [B, N, 3] under as much [B, N, 3] of each of `MOTIFS`, in white or, on a pale colour, in dark gray."""
+    cell = (flattened(points, side) / REPEAT + 0.5) % 1 - 0.5
+    marks = torch.stack([cell[..., 0].abs() < 0.2, (cell > 0).sum(2) == 1, cell.norm(dim=2) < DOT], 2)
+    ink = torch.where(colors @ colors.new_tensor(LUMA) > 0.72, 0.2, 0.94)[..., None].expand_as(colors)
+    return colors.lerp(ink, (strengths * marks).sum(2, True).clamp(0, 1))
 
 
 class Patterns(nn.Module):
