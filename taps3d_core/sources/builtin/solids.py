@@ -1,12 +1,15 @@
 """The few solids that the built-in objects are made of. Units are metres: x forwards, y up, z sideways."""
 
-from itertools import product
+from collections.abc import Iterator
+from itertools import pairwise, product
 
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy.spatial import ConvexHull
 
 from taps3d_core.geometry.mesh import Mesh, area_vectors, unit
+
+Parts = Iterator[Mesh | str]  # an object's solids, and among them the words for its features
 
 BALL = unit(np.array([point for point in product((-1.0, 0.0, 1.0), repeat=3) if any(point)]))
 
@@ -50,14 +53,37 @@ def rod(start: ArrayLike, end: ArrayLike, radius: float, paint: np.ndarray, tape
     return hull(np.concatenate([a + ring, b + taper * ring]), paint)
 
 
-def disc(y: tuple[float, float], radius: float, paint: np.ndarray, taper: float = 1) -> Mesh:
-    """A round plate or column on the vertical axis."""
-    return rod((0, y[0], 0), (0, y[1], 0), radius, paint, taper, sides=32)
+def chain(outline: ArrayLike, paint: np.ndarray, rounding: float) -> list[Mesh]:
+    """A bent sheet through points (x, y, half width), twice `rounding` thick."""
+    return [slab(pair, paint, rounding) for pair in pairwise(np.asarray(outline, float))]
+
+
+def beams(path: ArrayLike, radius: float, paint: np.ndarray) -> list[Mesh]:
+    """A square bar along a path [N, 3], with filled corners."""
+    cube = radius * np.array(list(product((-1, 1), repeat=3)))
+    return [hull(np.concatenate([a + cube, b + cube]), paint) for a, b in pairwise(np.asarray(path, float))]
+
+
+def oval(degrees: np.ndarray, power: float = 2) -> np.ndarray:
+    """Points [N, 2] of a superellipse of radius one: a circle at power 2, and squarer above it."""
+    circle = np.stack([np.cos(np.radians(degrees)), np.sin(np.radians(degrees))], 1)
+    return np.sign(circle) * np.abs(circle) ** (2 / power)
+
+
+ROUND, ROUNDED = oval(np.arange(32) * 11.25), oval(np.arange(32) * 11.25, 4)
+SQUARE, HEXAGON = np.array(list(product((-1.0, 1.0), repeat=2))), oval(np.arange(6) * 60 + 30)
+
+
+def plate(plan: np.ndarray, y: tuple, paint: np.ndarray, taper: float = 1, bevel: float = 0) -> Mesh:
+    """A plan [N, 2] of (x, z) drawn from one height to another, where it is `taper` times as wide."""
+    inner = 1 - bevel / np.abs(plan).max()
+    rings = [(inner, y[0]), (1, y[0] + bevel), (taper, y[1] - bevel), (taper * inner, y[1])]
+    return hull(np.concatenate([np.insert(plan * scale, 1, height, 1) for scale, height in rings]), paint)
 
 
 def hoop(centre: ArrayLike, radius: float, section: tuple, paint: np.ndarray, degrees: tuple = (0, 360)) -> Mesh:
     """A ring or arc around the z axis, whose oval section has half sizes (radial, sideways)."""
-    steps, sides = 28, 10
+    steps, sides = 24, 8
     around, across = np.meshgrid(
         np.radians(np.linspace(degrees[0], degrees[1], steps + 1)), np.arange(sides) * 2 * np.pi / sides
     )
