@@ -11,6 +11,7 @@ prepare:
   source: taps3d_core/sources/builtin # or a folder or zip of meshes, ShapeNet, GET3D's renders, or .sh3f libraries
   per_category: 100 # built-in objects in each of its four categories; the data stages' time grows with it
   categories: {} # category -> regular expression on the models' names, or ShapeNet's synset id in quotes; empty takes all
+  hold_out: true # keeps 3 objects in 10 for scoring; false trains on every one, and gives no FID, FPD or coverage
   splits: pipeline/none # a folder with train.txt, val.txt and test.txt, in place of the 7:1:2 hash
   renders: pipeline/none # a folder that GET3D's scripts rendered, whose views then replace our own
   up: +y # axes of the meshes in a folder

@@ -27,6 +27,7 @@ def main() -> None:
         )
         write_table(judged, Path("data/verdicts.parquet"))
         write_json(Path("reports/metrics.json"), metrics)
+    print(f"Split: {metrics['split']}.")
 
 
 if __name__ == "__main__":

@@ -9,7 +9,6 @@ import torch
 import trimesh
 from conftest import DEVICES
 from test_scanning import scanned, table
-from test_training import FLOW
 
 from taps3d_core.backbone.fitting import BackboneConfig, make_backbone
 from taps3d_core.backbone.grains import tileable
@@ -18,15 +17,16 @@ from taps3d_core.export.meshing import textured_mesh, textured_meshes
 from taps3d_core.geometry.mesh import Mesh
 from taps3d_core.inference import Shape
 from taps3d_core.mappers.alignment import render_batch
-from taps3d_core.mappers.repainting import in_paints_of, painted_shapes, recolored
 from taps3d_core.metrics.fidelity import fidelity
-from taps3d_core.metrics.judges import main_color
 from taps3d_core.models.compact import CompactSize
+from taps3d_core.models.flow import FlowConfig
 from taps3d_core.models.generator import Codes
 from taps3d_core.models.get3d import PublishedConfig
 from taps3d_core.models.grids import CHANNELS, features, features_reference
-from taps3d_core.models.palette import CENTRE, COLOR, paints_of, texture_code
+from taps3d_core.models.palette import CENTRE, COLOR, MOTIF, MOTIFS, paints_of, texture_code
+from taps3d_core.models.patterns import with_motifs
 from taps3d_core.models.store import Model
+from taps3d_core.scan.paints import BODY
 from taps3d_core.scan.targets import ScanConfig, scan_record
 from taps3d_core.sources.builtin.paints import wood
 from taps3d_core.sources.builtin.solids import box
@@ -41,7 +41,7 @@ CONFIG = BackboneConfig(
     rate=0.003,
     code_noise=0.05,
     stretch=0.0,
-    prior=FLOW,
+    prior=FlowConfig(width=64, depth=2, steps=16, guidance=1.0, restarts=0),
     prior_steps=2,
     seed=0,
 )
@@ -72,10 +72,12 @@ def fitted(request):
     return backbone
 
 
-def codes_of(backbone, name, paints=None):
+def codes_of(backbone, name, entries=slice(0), values=()):
+    """A training shape's, with other `values` for some `entries` of its body's paint."""
     row, device = backbone.shapes.set_index("object_id").loc[name], backbone.model.generator.palette.device
-    texture = row.texture if paints is None else texture_code(paints)
-    return Codes(*(torch.tensor(code[None], device=device) for code in (row.code, texture)))
+    paints = paints_of(torch.tensor(row.texture)).numpy()
+    paints[BODY, entries] = values
+    return Codes(*(torch.tensor(code[None], device=device) for code in (row.code, texture_code(paints))))
 
 
 @pytest.mark.parametrize("name", originals())
@@ -103,31 +105,33 @@ def test_metal_stays_on_its_part_and_plain_paint_is_small(fitted):
     assert len(Shape(mesh, np.eye(3, 4)).to_glb()) < 60_000
 
 
-def test_a_new_colour_keeps_the_pattern_and_a_borrowed_paint_brings_its_grain(fitted):
-    painted, generator = painted_shapes(fitted.shapes), fitted.model.generator
-    points = torch.rand(1, 4000, 3, generator=torch.Generator().manual_seed(0)).to(generator.palette) * 0.4 - 0.2
-    points[..., 1], up = 0.26, points.new_tensor([0, 1, 0]).expand_as(points)
-
-    def colors(name, paints=None):
-        return generator.color(generator(codes_of(fitted, name, paints)), points, up)[0].cpu().numpy()
-
-    own, blue = colors("log"), colors("log", recolored(painted["log"], np.array([0.2, 0.3, 0.8])))
-    assert main_color(blue) == "blue" and np.corrcoef(own[:, 0], blue[:, 0])[0, 1] > 0.8
-    wooden = colors("table", in_paints_of(painted["table"], painted["log"], whole=True))
-    assert colors("table").std(0).max() < 1e-3
-    np.testing.assert_allclose(wooden.mean(0), own.mean(0), atol=0.03)
-    np.testing.assert_allclose(wooden.std(0), own.std(0), rtol=0.4)
-
-
 def test_near_colours_settle_on_the_collections_and_an_option_allows_no_other(fitted):
     generator, own = fitted.model.generator, codes_of(fitted, "table")
     noisy = own.texture + 0.05 * torch.randn(own.texture.shape, generator=torch.Generator().manual_seed(0)).to(
         own.texture
     )
     torch.testing.assert_close(generator.settled(Codes(own.geometry, noisy)).texture, own.texture, atol=0.01, rtol=0)
-    pink = codes_of(fitted, "table", recolored(painted_shapes(fitted.shapes)["table"], np.array([1, 0.1, 0.4])))
+    pink = codes_of(fitted, "table", COLOR, [1, 0.1, 0.4])
     free, strict = (paints_of(generator.settled(pink, only).texture)[0, 0, COLOR].cpu() for only in (False, True))
     np.testing.assert_allclose([free, strict], [[1, 0.1, 0.4], np.array([200, 30, 30]) / 255], atol=0.005)
+
+
+@pytest.mark.parametrize(("motif", "share"), [("striped", 0.4), ("checked", 0.5), ("dotted", np.pi * 0.26**2)])
+def test_a_motif_marks_its_share_of_one_paint_in_the_file(fitted, motif, share):
+    generator, strengths = fitted.model.generator, np.where(np.array(MOTIFS) == motif, 0.8, 0.3)
+    surface = scanned(textured_mesh(generator, generator.settled(codes_of(fitted, "table", MOTIF, strengths))))
+    height, colors = surface.points[:, 1], surface.colors
+    top = colors[(height > 0.23) & (surface.normals[:, 1] > 0.9)]
+    assert (top[:, 1] > 0.53).mean() == pytest.approx(share, abs=0.06)
+    np.testing.assert_allclose(np.quantile(top[:, 1], [0.1, 0.9]), [30 / 255, 0.94], atol=0.02)
+    assert (np.abs(colors[height < 0.15] * 255 - [180, 180, 190]).max(1) < 5).mean() > 0.99
+
+
+def test_a_motif_is_dark_on_a_pale_colour_and_a_faint_one_is_dropped(fitted):
+    white, centre, side = torch.ones(1, 1, 3), torch.zeros(1, 1, 3), torch.ones(1, 1, dtype=int)
+    assert with_motifs(white, centre, side, torch.tensor([[[0.0, 0, 1]]])).max() < 0.3
+    faint = fitted.model.generator.settled(codes_of(fitted, "table", MOTIF, 0.3))
+    assert not paints_of(faint.texture)[..., MOTIF].any()
 
 
 def test_levels_of_detail_halve_the_triangles(fitted):

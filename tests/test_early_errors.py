@@ -18,6 +18,8 @@ from taps3d_core.app.cli import main
 from taps3d_core.app.params import DEFAULTS, default_params, overlay, plain
 from taps3d_core.app.upgrade import upgrade_project
 from taps3d_core.runtime.config import NO_FILE, validated
+from taps3d_core.sources.collection import require_trainable
+from taps3d_core.sources.listing import list_source
 
 
 @pytest.fixture
@@ -80,6 +82,18 @@ def test_too_few_distinct_meshes_are_refused_by_init_and_check(tmp_path, shapes)
     assert not (tmp_path / "project").exists()
     with pytest.raises(ValueError, match="too few"):
         check(params_with({"prepare": {"source": str(tmp_path / "in")}}))
+
+
+def test_without_held_out_objects_two_shapes_are_enough_and_split_lists_are_refused(tmp_path):
+    values = {"source": str(tmp_path), "hold_out": False}
+    config = params_with({"prepare": values}).prepare
+    save(tmp_path / "a.ply", 0)
+    with pytest.raises(ValueError, match=r"has 1 distinct shapes and needs at least 2\. "):
+        require_trainable(list_source(config), config)
+    save(tmp_path / "b.ply", 1)
+    require_trainable(list_source(config), config)
+    with pytest.raises(ValueError, match="splits must be pipeline/none"):
+        params_with({"prepare": values | {"splits": str(tmp_path)}})
 
 
 def test_split_lists_must_leave_each_category_something_to_train_on(tmp_path):

@@ -195,6 +195,15 @@ def test_small_collections_have_something_to_train_on_in_every_category(seed):
     assert shortage(objects.assign(split=hashed)) or splits.equals(hashed)
 
 
+def test_a_category_that_the_hash_holds_out_whole_keeps_one_object_and_hold_out_false_keeps_all(tmp_path):
+    rocks = [name for name in (f"rock/{n}.ply" for n in range(40)) if split_of(name) != "train"][:3]
+    for number, name in enumerate([*rocks, *(f"tree/{n}.ply" for n in range(6))]):
+        save(tmp_path / "in" / name, number)
+    objects = prepare(settings(tmp_path / "in"), tmp_path / "out").objects
+    assert list(objects.split[objects.category == "rock"]).count("train") == 1
+    assert list(prepare(settings(tmp_path / "in", hold_out=False), tmp_path / "all").objects.split) == ["train"] * 9
+
+
 def test_split_lists_as_people_type_them(tmp_path):
     (tmp_path / "train.txt").write_text("tree\\oak.obj\n./tree/elm.obj\nash\nasp\n", "utf-8-sig", newline="\r\n")
     ids = ["tree/oak.obj", "tree/elm.obj", "tree/ash.obj"]

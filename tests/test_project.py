@@ -71,15 +71,14 @@ def test_the_papers_mappers_train_without_held_out_objects(project, clip, tmp_pa
     data, settings = project / "data", YAML(typ="safe").load(project / "params.yaml")["train"]
     config = TrainConfig(**settings | {"mapper": "paper", "warm_steps": warm_steps, "pairs": 200})
     shapes = read_table(data / "codes.parquet")
-    scans, views = (
-        {name: shards[name] for name in shapes.object_id} for shards in (Shards(data / "scans"), Shards(data / "views"))
-    )
+    shards = Shards(data / "views")
+    views = {name: shards[name] for name in shapes.object_id}
     backbone = Model.load(data / "backbone", torch.device("cpu"))
     captions, vocabulary = read_table(data / "captions.parquet"), read_table(data / "vocab.parquet")
-    trained = train_model(backbone, TrainingData(shapes, captions, vocabulary, scans, views), clip, config)
+    trained = train_model(backbone, TrainingData(shapes, captions, vocabulary, views), clip, config)
     trained.model.save(tmp_path)
     loaded = TextTo3D(Model.load(tmp_path, torch.device("cpu")), clip)
-    assert loaded.codes(["a car"], [0]).geometry.shape == (1, 16)
+    assert loaded.codes(["a car"], [0]).geometry.shape == (1, len(shapes.code[0]))
     assert not torch.equal(loaded.model.mappers.texture.layers[0].weight, trained.warm.mappers.texture.layers[0].weight)
 
 

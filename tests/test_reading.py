@@ -8,9 +8,9 @@ import trimesh
 from PIL import Image
 
 from taps3d_core.app.inspection import inspect_path
+from taps3d_core.app.params import default_params, plain
 from taps3d_core.geometry.mesh import Mesh
 from taps3d_core.runtime.tables import Shards
-from taps3d_core.sources.builtin.catalog import BUILDERS, build
 from taps3d_core.sources.collection import prepare
 from taps3d_core.sources.entry import pose
 from taps3d_core.sources.listing import PrepareConfig, list_source
@@ -26,8 +26,8 @@ TRIANGLE = "mtllib m.mtl\nv 0 0 0\nv 1 0 0\nv 0 1 0\nvt 0.5 0.5\nusemtl a\nf 1/1
 
 
 def settings(source, **changes):
-    plain = {"per_category": 1, "categories": {}, "up": "+y", "front": "+z", "max_texture": 64, "seed": 0}
-    return PrepareConfig(source=str(source), **plain | dict.fromkeys(["splits", "renders", "longest_side"]) | changes)
+    small = {"source": str(source), "per_category": 1, "max_texture": 64}
+    return PrepareConfig(**plain(default_params())["prepare"] | small | changes)
 
 
 @pytest.mark.parametrize("case", EXPECTED)
@@ -120,11 +120,3 @@ def test_poses_never_mirror():
 def test_splits_are_seven_one_two():
     _, counts = np.unique([split_of(str(n)) for n in range(10_000)], return_counts=True)
     np.testing.assert_allclose(counts / 10_000, [0.2, 0.7, 0.1], atol=0.015)
-
-
-@pytest.mark.parametrize("category", BUILDERS)
-def test_builtin_objects_depend_on_their_seed_alone(category):
-    first, again, other = (build(category, 3, seed)[0].normalized() for seed in (0, 0, 1))
-    np.testing.assert_array_equal(first.vertices, again.vertices)
-    assert not np.array_equal(first.bounds, other.bounds)
-    assert np.abs(first.vertices).max() <= 0.4501

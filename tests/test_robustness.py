@@ -148,7 +148,7 @@ def test_copies_share_a_split_and_the_page_shows_every_problem(tmp_path):
     page = overview(collection, Shards(tmp_path / "out")).decode()
     assert all(text in page for text in ("&lt;b&gt;.obj", "m.mtl not found", "not a zip file", "image/jpeg"))
     assert "<b>" not in page
-    with pytest.raises(ValueError, match="at least 2 and 1"):
+    with pytest.raises(ValueError, match=r"too few: the train split .* needs at least 2"):
         require_enough(collection.objects[:1])
 
 

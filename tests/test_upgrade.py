@@ -11,7 +11,7 @@ from stages import ROOT
 
 from taps3d_core.app import base, params, project, upgrade
 from taps3d_core.app.base import RECORD, release_files
-from taps3d_core.app.checks import Params
+from taps3d_core.app.checks import Params, check
 from taps3d_core.app.cli import main
 from taps3d_core.app.comments import comments_of
 from taps3d_core.app.params import PRESETS, as_text, default_params, plain, preset_params
@@ -91,7 +91,7 @@ def test_untouched_code_becomes_the_releases_and_a_second_upgrade_does_nothing(o
     assert {name for name in files.keys() - release.keys() if not name.startswith((".dvc/", ".git"))} == {
         *(RECORD, "params.yaml", "kept-from-0.4.0/params.yaml.old", "pipeline/ablations/dvc.yaml")
     }
-    validated(Params, load(old / "params.yaml"))
+    check(validated(Params, load(old / "params.yaml")))
     capsys.readouterr()
     main(["upgrade", str(old)])
     assert snapshot(old) == files and "up to date" in capsys.readouterr().out

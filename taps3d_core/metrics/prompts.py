@@ -49,7 +49,8 @@ def unseen_prompts(
     Their `kind` is "caption" (a held-out object's), "color", "parts" or "name" (a large category's). Where the source
     knows its sub-types, colour prompts ask for them by their true names, whether or not any caption found those.
     """
-    rng = rng_for(config.seed, config.split)
+    split = config.split if captions.split.ne("train").any() else "train"  # as with `prepare.hold_out: false`
+    rng = rng_for(config.seed, split)
     rows: list[dict] = []
     # Training sees the noun "round table" even if the pair is reserved, so that pair makes no prompt unseen.
     terms = {*categories, *named_colors(), *captions.noun, *captions.adjectives.explode().dropna()}
@@ -64,8 +65,9 @@ def unseen_prompts(
 
     for category in categories:
         own = captions[captions.category == category]
-        tested = own[own.split == config.split].sample(frac=1, random_state=rng)
-        tested = tested[np.array(list(map(unseen, tested.adjectives, tested.noun)), bool)]
+        tested = own[own.split == split].sample(frac=1, random_state=rng)
+        fresh = np.array(list(map(unseen, tested.adjectives, tested.noun)), bool)
+        tested = tested[fresh] if fresh.any() or split != "train" else tested
         asks = [{"prompt": x.caption, "object_id": x.object_id} for x in in_turns(tested, by="object_id").itertuples()]
         take(asks, config.per_category, "caption", category)
 
@@ -96,4 +98,4 @@ def unseen_prompts(
     sizes = captions[captions.split == "train"].groupby("category").object_id.nunique()
     for category in sizes[(sizes >= LARGE) & sizes.index.isin(categories)].nlargest(config.names).index:
         take([{"prompt": caption([], category)}], NAME_SEEDS, "name", category)
-    return pd.DataFrame(rows, columns=COLUMNS).assign(seed=rng.integers(2**31, size=len(rows)), split=config.split)
+    return pd.DataFrame(rows, columns=COLUMNS).assign(seed=rng.integers(2**31, size=len(rows)), split=split)

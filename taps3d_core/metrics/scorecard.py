@@ -28,6 +28,10 @@ from taps3d_core.runtime.tables import Shards
 
 VERDICTS = ["nearest", "likeness", "turns", "faults", "complete", "sound", "copy", "new", "distinct_forms"]
 OTHER_VERDICTS = ["seen_category", "seen_subtype", "point_features", "nearest_real"]  # which also need real meshes
+NOTHING_HELD_OUT = (
+    "train, since no object is held out. FID, FPD, coverage and the held-out objects' own scores are missing, "
+    "and R-Precision rests on the captions of training objects"
+)
 
 
 class EvaluateConfig(Config):
@@ -125,14 +129,14 @@ def scorecard(
     large = table[table.category.map(sizes) >= LARGE]
     fpd = "a PointNet trained by this pipeline on its train split"
     metrics = {
-        "split": samples.split.iloc[0],
+        "split": NOTHING_HELD_OUT if samples.split.iloc[0] == "train" else samples.split.iloc[0],
         "networks": {
             "fid": inception.name,
             "fpd": f"TreeGAN's PointNet, from {Path(config.pointnet).name}" if config.pointnet else fpd,
             "r_precision": str(config.scorer),
         },
         "rivals": {
-            name: min(len(unseen_captions(captions, name)) - 1, RIVALS)
+            name: min(max(len(unseen_captions(captions, name)) - 1, 0), RIVALS)
             for name in sorted(set(samples.category[samples.kind == "caption"]))
         },
         "empty_shapes": len(table) - len(present),

@@ -82,7 +82,7 @@ def require_trainable(listing: Listing, config: PrepareConfig) -> None:
                 problems.append((entry.source, True, report["error"]))
             else:
                 rows.append(_row(entry, report))
-        if rows and not (lack := shortage(_split(rows, config))):
+        if rows and not (lack := shortage(_split(rows, config), config.hold_out)):
             return
     if not rows:
         raise _nothing_usable(config, problems)
@@ -95,7 +95,9 @@ def _row(entry: Entry, report: dict) -> dict:
 
 def _split(rows: list[dict], config: PrepareConfig) -> pd.DataFrame:
     objects = pd.DataFrame(rows).astype("str")
-    return objects if config.splits else objects.assign(split=hashed_splits(objects))
+    if config.splits:
+        return objects
+    return objects.assign(split=hashed_splits(objects) if config.hold_out else "train")
 
 
 def _nothing_usable(config: PrepareConfig, problems: list[Problem]) -> ValueError:

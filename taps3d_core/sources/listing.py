@@ -7,7 +7,7 @@ from typing import Annotated, Literal
 
 from pydantic import Field, NonNegativeInt, PositiveInt, model_validator
 
-from taps3d_core.runtime.config import Config
+from taps3d_core.runtime.config import NO_FILE, Config
 from taps3d_core.runtime.files import behind_link, printable
 from taps3d_core.runtime.problems import Problem, problem_lines
 from taps3d_core.sources import rendered, shapenet
@@ -28,6 +28,7 @@ class PrepareConfig(Config):
     source: str
     per_category: PositiveInt
     categories: dict[str, str]
+    hold_out: bool
     splits: str | None
     renders: str | None
     up: Axis
@@ -39,6 +40,12 @@ class PrepareConfig(Config):
     @model_validator(mode="after")
     def _has_a_pose(self) -> "PrepareConfig":
         pose(self.up, self.front)
+        return self
+
+    @model_validator(mode="after")
+    def _lists_hold_out(self) -> "PrepareConfig":
+        if self.splits and not self.hold_out:
+            raise ValueError(f"hold_out false trains on every object, so splits must be {NO_FILE}")
         return self
 
 

@@ -72,24 +72,24 @@ def listed_splits(folder: Path, ids: Sequence[str]) -> tuple[dict[str, str], lis
     return found, unknown
 
 
-def shortage(objects: pd.DataFrame) -> str | None:
-    """What is missing, unless there is something to train on in every category, and something to test on.
+def shortage(objects: pd.DataFrame, hold_out: bool = True) -> str | None:
+    """What is missing, unless there is something to train on in every category and, with `hold_out`, to test on.
 
     Objects that have one `shape`, where that column is given, count once.
     """
     distinct = objects.drop_duplicates(["shape", "split"]) if "shape" in objects else objects
-    counts = {split: int((distinct.split == split).sum()) for split in LEAST}
-    if any(counts[split] < least for split, least in LEAST.items()):
-        return (
-            f"{len(objects)} usable meshes are too few: the train split has {counts['train']} distinct shapes and the "
-            f"test split {counts['test']}, and they need at least {LEAST['train']} and {LEAST['test']}. "
-            "About 20 meshes of a kind make a useful model"
-        )
+    train, test = (int((distinct.split == split).sum()) for split in ("train", "test"))
+    if train < LEAST["train"] or (hold_out and test < LEAST["test"]):
+        needs = f"the train split has {train} distinct shapes and needs at least {LEAST['train']}"
+        if hold_out:
+            needs += f", and the test split has {test} and needs {LEAST['test']}"
+        return f"{len(objects)} usable meshes are too few: {needs}. About 20 meshes of a kind make a useful model"
     if untrained := sorted(set(objects.category) - set(objects.category[objects.split == "train"])):
         return f"prepare.splits: no train.txt lists a usable mesh of {', '.join(untrained)}"
     return None
 
 
 def require_enough(objects: pd.DataFrame) -> None:
-    if lack := shortage(objects):
+    """Raise ValueError unless there is enough to train on."""
+    if lack := shortage(objects, hold_out=False):
         raise ValueError(lack)

@@ -39,7 +39,8 @@ SPORTS = Style((4, 4.7), (.33, .44), (.4, .6), (.5, .68), (.32, .46), (.2, .55),
                {"open top": .35, "spoiler": .6, "scoop": .35, "fenders": .4})
 VAN = Style((4.2, 5.2), (.34, .48), (.55, .95), (.75, 1.15), (.55, .8), (.05, .4), (-.97, -.94), (.55, .92), (0, .2),
             {"cargo box": .3, "high roof": .3, "roof rack": .35, "bull bar": .2, "spare wheel": .25})
-HATCHBACK = Style((3.1, 3.9), (.3, .42), (.5, .9), (.55, .8), (.48, .72), (.1, .42), (-.95, -.86), (.35, .65), (.3, 1.2),
+HATCHBACK = Style((3.1, 3.9), (.3, .42), (.5, .9), (.55, .8), (.48, .72), (.1, .42), (-.95, -.86), (.35, .65),
+                  (.3, 1.2),
                   {"open top": .12, "roof rack": .2, "roof box": .25, "spoiler": .25, "scoop": .15, "fenders": .3})
 # fmt: on
 ON_ROOF = ("cargo box", "open top", "high roof", "roof rack", "roof box", "roof sign")  # a car has one at most
