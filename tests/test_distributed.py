@@ -10,7 +10,9 @@ import pytest
 import torch
 from conftest import activated
 from distributed import Client, LocalCluster
+from ruamel.yaml import YAML
 
+from taps3d_core.app.params import overlay
 from taps3d_core.models.store import Model
 from taps3d_core.runtime.cluster import on_cluster
 
@@ -38,9 +40,13 @@ def test_shared_gradients_match_one_process(project, shell, tmp_path):
 
 def test_training_stages_run_under_torchrun(project, shell, tmp_path, monkeypatch):
     copy = shutil.copytree(project, tmp_path / "copy")
-    (params := copy / "params.yaml").write_text(params.read_text().replace("  steps: 200", "  steps: 150"))
+    params = YAML(typ="safe").load(copy / "params.yaml")
+    overlay(
+        params, {"backbone": {"steps": 100, "prior_steps": 10}, "train": {"pairs": 200, "warm_steps": 60, "grafts": 0}}
+    )
+    YAML().dump(params, copy / "params.yaml")
     monkeypatch.setenv("TAPS3D_TORCHRUN", TORCHRUN)
-    shell("dvc", "repro", "train", cwd=copy)
+    shell("dvc", "repro", "--single-item", "backbone", "train", cwd=copy)
     warm, final = (Model.load(copy / "data" / name, torch.device("cpu")) for name in ("warm_start", "model"))
     assert not torch.equal(final.mappers.texture.last.weight, warm.mappers.texture.last.weight)
     monkeypatch.setenv("TAPS3D_TORCHRUN", TORCHRUN.replace("node 2", "node 3"))

@@ -12,8 +12,10 @@ from pathlib import Path
 import trimesh
 from stages import ROOT
 
+from taps3d_core.app.base import release_files
 
-def test_the_wheel_runs_a_project_in_an_empty_folder(tmp_path):
+
+def test_the_wheel_makes_the_project_that_the_checkout_does_and_opens_its_model(project, tmp_path):
     pip = [sys.executable, "-m", "pip", "--quiet"]
     subprocess.run([*pip, "wheel", "--no-deps", "--no-build-isolation", "--wheel-dir", tmp_path, ROOT], check=True)
     [wheel] = tmp_path.glob("*.whl")
@@ -36,8 +38,10 @@ def test_the_wheel_runs_a_project_in_an_empty_folder(tmp_path):
     (empty := tmp_path / "empty").mkdir()
     assert Path(run("python", "-c", "import taps3d_core; print(taps3d_core.__file__)", cwd=empty)).is_relative_to(home)
     assert "minutes" in run("taps3d", "init", ".", "--preset", "tiny", cwd=empty)
-    run("python", "-m", "dvc", "repro", "train", cwd=empty)
-    shutil.copytree(empty / "data/model", tmp_path / "model")
+    for name in (*release_files(), "params.yaml"):  # a project runs its own copy of the code, and that one has run
+        assert (empty / name).read_bytes() == (project / name).read_bytes(), name
+    assert "Running stage 'check'" in run("python", "-m", "dvc", "repro", "check", cwd=empty)
+    shutil.copytree(project / "data/model", tmp_path / "model")
     shutil.rmtree(empty)
     run("taps3d", "generate", "a red car", "--model", "model", "--out", "car.glb", cwd=tmp_path)
     assert trimesh.load_mesh(tmp_path / "car.glb").volume > 0

@@ -5,6 +5,7 @@ import shutil
 import signal
 import subprocess
 import time
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -16,14 +17,15 @@ from taps3d_core.optim.trainer import Trainer
 from taps3d_core.runtime.files import NO_MEMO, Memo, replacing
 
 pytestmark = pytest.mark.skipif(os.name != "posix", reason="needs process groups and ulimit")
+AGAIN = "dvc", "repro", "--force", "--single-item"
 
 
 def kill_when(folder, stage, saved):
-    """Run up to a stage, and kill -9 every process once it has `saved` something. Returns what it printed."""
+    """Run a stage again, and kill -9 every process once it has `saved` something. Returns what it printed."""
     environment = activated() | {"TAPS3D_CHECKPOINT_SECONDS": "0.2", "TAPS3D_WORKERS": "1", "PYTHONUNBUFFERED": "1"}
     with (log := folder.parent / "log").open("w") as file:
         run = subprocess.Popen(
-            ["dvc", "repro", stage], cwd=folder, env=environment, stdout=file, stderr=file, start_new_session=True
+            [*AGAIN, stage], cwd=folder, env=environment, stdout=file, stderr=file, start_new_session=True
         )
         while not any(saved(Memo(memo)) for memo in folder.glob(f"data/.work/{stage}/*")):
             assert run.poll() is None, log.read_text()[-3000:]
@@ -45,18 +47,20 @@ def edit(folder, old, new):
 
 
 def test_a_killed_run_ends_as_an_unbroken_one(project, shell, tmp_path):
-    shell("taps3d", "init", folder := tmp_path / "killed", "--preset", "tiny", cwd=tmp_path)
+    folder = shutil.copytree(project, tmp_path / "killed", ignore=shutil.ignore_patterns(".work"))
     log = kill_when(folder, "backbone", lambda memo: memo.path("backbone").exists())
     log += kill_when(folder, "render", lambda memo: len(list(memo.folder.glob("[!.]*"))) > 2)
+    log += shell(*AGAIN, "backbone", "render", cwd=folder)
     log += kill_when(folder, "train", lambda memo: memo.path("warm start").exists())
     log += kill_when(folder, "train", lambda memo: memo.path("CLIP training").exists())
     assert not (folder / "data/model").exists()
-    log += shell("dvc", "repro", "train", cwd=folder)
+    log += shell(*AGAIN, "train", cwd=folder)
     assert all(f"{phase}: going on from step" in log for phase in ("backbone", "warm start", "CLIP training"))
     assert "render: 32 objects done" not in log
-    outputs = "data/views", "data/backbone", "data/captions.parquet", "data/model", "reports/train.csv"
+    outputs = "data/views", "data/backbone", "data/model", "reports/train.csv"
     broken, unbroken = contents(folder, *outputs), contents(project, *outputs)
-    assert len(broken) == 8 and [name for name in unbroken if broken[name] != unbroken[name]] == []
+    assert {*map(Path, outputs)} <= {*broken, *(name.parent for name in broken)} and broken.keys() == unbroken.keys()
+    assert [name for name in unbroken if broken[name] != unbroken[name]] == []
 
 
 def test_other_params_start_afresh_and_a_full_disk_keeps_the_last_model(project, shell, tmp_path):
@@ -64,7 +68,8 @@ def test_other_params_start_afresh_and_a_full_disk_keeps_the_last_model(project,
     edit(folder, "warm_steps: 300", "warm_steps: 400")
     kill_when(folder, "train", lambda memo: memo.path("warm start").exists())
     edit(folder, "pairs: 2500", "pairs: 2400")
-    log = shell("sh", "-c", "ulimit -f 8192; dvc repro train", cwd=folder, succeeds=False)
+    blocks = (project / "data/model/model.safetensors").stat().st_size // 1024  # of 512 bytes, so half of it fits
+    log = shell("sh", "-c", f"ulimit -f {blocks}; dvc repro --single-item train", cwd=folder, succeeds=False)
     assert "File too large" in log and "Traceback" not in log
     assert not list(folder.glob("data/.work/train/*/*"))
     shell("dvc", "checkout", "data/model", cwd=folder)

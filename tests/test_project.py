@@ -2,6 +2,8 @@
 
 import json
 import shutil
+from itertools import pairwise
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -11,12 +13,14 @@ import trimesh
 from PIL import Image
 from ruamel.yaml import YAML
 
+from pipeline import evaluate, report, sample
 from taps3d_core import TextTo3D
 from taps3d_core.app.cli import main
+from taps3d_core.app.inspection import inspect_path
 from taps3d_core.mappers.text_model import TrainConfig, TrainingData, train_model
 from taps3d_core.metrics.judges import is_closed
 from taps3d_core.models.store import Model
-from taps3d_core.runtime.tables import Shards, read_table
+from taps3d_core.runtime.tables import Shards, read_table, write_table
 
 
 @pytest.fixture(scope="module")
@@ -117,6 +121,46 @@ def test_count_numbers_its_files_by_seed(project, tmp_path):
     }
 
 
+def generated(project, out, *options, prompt="a car"):
+    main(["generate", prompt, "--model", str(project / "data/model"), "--out", str(out), *options])
+
+
+def test_levels_of_detail_are_one_shape_with_half_the_triangles_each(project, model, tmp_path):
+    generated(project, tmp_path / "a.glb", "--lods", "3")
+    assert sorted(path.name for path in tmp_path.iterdir()) == [f"a_LOD{level}.glb" for level in range(3)]
+    levels = [trimesh.load_mesh(tmp_path / f"a_LOD{level}.glb") for level in range(3)]
+    assert len(model.generate("a car").faces) == len(levels[0].faces)
+    for finer, coarser in pairwise(levels):
+        assert 0.4 < len(coarser.faces) / len(finer.faces) <= 0.5
+        np.testing.assert_allclose(coarser.bounds, levels[0].bounds, atol=0.05 * levels[0].extents.max())
+
+
+def test_own_colors_leaves_only_the_collections(project, tmp_path, monkeypatch):
+    loaded, asked = TextTo3D.load(project / "data/model"), []
+    only = loaded.model.generator.palette[:1]
+    only[:, :3], loaded.model.generator.palette = torch.tensor([0.1, 0.9, 0.9]), only
+    monkeypatch.setattr(TextTo3D, "load", lambda _: loaded)
+    for name, options in {"free.glb": [], "own.glb": ["--own-colors"]}.items():
+        generated(project, tmp_path / name, *options, prompt="a red car")
+        asked.append(next(inspect_path(tmp_path / name))["mean_color"])
+    assert asked[0][0] > asked[0][1]
+    np.testing.assert_allclose(asked[1], [26, 230, 230], atol=30)
+
+
+def test_the_adventure_reaches_the_shape_and_stays_between_0_and_1(project, model, tmp_path):
+    generated(project, tmp_path / "a.glb", "--adventure", "0")
+    tame, bold = (model.generate("a car", adventure=adventure) for adventure in (0, 1))
+    assert (tmp_path / "a.glb").read_bytes() == tame.to_glb() != bold.to_glb()
+    with pytest.raises(ValueError, match="between 0 and 1"):
+        model.generate("a car", adventure=1.5)
+
+
+def test_shapes_come_in_metres_and_stand_on_the_ground(model):
+    car, chair = (model.generate(prompt).vertices for prompt in ("a car", "a chair"))
+    assert 3 < np.ptp(car, axis=0).max() < 6.5 and 0.4 < np.ptp(chair, axis=0).max() < 1.6
+    np.testing.assert_allclose([car[:, 1].min(), chair[:, 1].min()], 0, atol=1e-5)
+
+
 def test_a_prompts_file_as_notepad_saves_it(project, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     command = ["generate", "--prompts", "p.txt", "--model", str(project / "data/model"), "--out", "out/s.glb"]
@@ -166,7 +210,7 @@ def test_dvc_habits(project, shell, tmp_path):
     shell("dvc", "pull", cwd=tmp_path / "clone")
     assert "up to date" in shell("dvc", "status", cwd=tmp_path / "clone")
     assert "backbone" in shell("dvc", "dag", cwd=copy)
-    shell("dvc", "exp", "run", "--name", "few", "-S", "evaluate.real_views=1", cwd=copy)
+    shell("dvc", "exp", "run", "--single-item", "evaluate", "--name", "few", "-S", "evaluate.real_views=1", cwd=copy)
     assert "few" in shell("dvc", "exp", "show", "--md", cwd=copy)
     assert "fid" in shell("dvc", "metrics", "diff", cwd=copy)
 
@@ -248,10 +292,25 @@ def test_a_retrieval_param_reruns_only_what_follows(project, shell, tmp_path):
     (copy / "params.yaml").write_text(
         (copy / "params.yaml").read_text().replace("top_adjectives: 6", "top_adjectives: 5")
     )
-    log = shell("dvc", "repro", "train", cwd=copy)
-    assert [line.split("'")[1] for line in log.splitlines() if line.startswith("Running stage")] == [
-        "check",
-        "retrieve",
-        "caption",
-        "train",
-    ]
+    log = shell("dvc", "repro", "caption", "backbone", cwd=copy)
+    ran = [line.split("'")[1] for line in log.splitlines() if line.startswith("Running stage")]
+    assert ran == ["check", "retrieve", "caption"]
+    assert set(json.loads(shell("dvc", "status", "--json", cwd=copy))) == {"train", "sample", "evaluate", "report"}
+
+
+def test_with_nothing_held_out_the_last_stages_say_what_is_missing(project, tmp_path, monkeypatch):
+    monkeypatch.chdir(shutil.copytree(project, tmp_path / "copy"))
+    for path in map(Path, ("data/objects.parquet", "data/captions.parquet")):
+        write_table(read_table(path).assign(split="train"), path)
+    shutil.rmtree("data/samples")
+    params = YAML(typ="safe").load(Path("params.yaml"))
+    params["sample"] |= {"per_category": 2, "probes": 0, "rebuilds": 1, "views": 1}
+    params["report"]["prompts"] = ["a car"]
+    YAML().dump(params, Path("params.yaml"))
+    for stage in (sample, evaluate, report):
+        stage.main()
+    scores = json.loads(Path("reports/metrics.json").read_bytes())["all"]
+    assert not (scores["fid"] or scores["fpd"] or scores["coverage"]) and "real" not in scores["r_precision"]
+    assert scores["r_precision"]["model"]["n"] == scores["copies"]["model"]["n"] == 8
+    for name in ("summary.md", "index.html"):
+        assert "no object is held out" in Path("reports", name).read_text("utf-8")
