@@ -12,7 +12,6 @@ from conftest import activated
 from distributed import Client, LocalCluster
 from ruamel.yaml import YAML
 
-from taps3d_core.app.params import overlay
 from taps3d_core.models.store import Model
 from taps3d_core.runtime.cluster import on_cluster
 
@@ -41,9 +40,8 @@ def test_shared_gradients_match_one_process(project, shell, tmp_path):
 def test_training_stages_run_under_torchrun(project, shell, tmp_path, monkeypatch):
     copy = shutil.copytree(project, tmp_path / "copy")
     params = YAML(typ="safe").load(copy / "params.yaml")
-    overlay(
-        params, {"backbone": {"steps": 100, "prior_steps": 10}, "train": {"pairs": 200, "warm_steps": 60, "grafts": 0}}
-    )
+    params["backbone"] |= {"steps": 100, "prior_steps": 10}
+    params["train"] |= {"pairs": 200, "warm_steps": 60, "grafts": 0}
     YAML().dump(params, copy / "params.yaml")
     monkeypatch.setenv("TAPS3D_TORCHRUN", TORCHRUN)
     shell("dvc", "repro", "--single-item", "backbone", "train", cwd=copy)
