@@ -125,6 +125,7 @@ def test_params_that_do_nothing_are_refused(change, message):
     [
         ("generate car --out a.glb --count 1000000000000", "must be a whole number from 1 to"),
         ("generate car --out a.glb --count 100000000", "at most 100,000"),
+        ("generate car --out a.glb --lods 100000000", "from 1 to 12"),
         ("interpolate a b --steps 100000000", "from 2 to 1,000"),
         ("caption . --out a.csv --views 100000000", "from 1 to 1,000"),
     ],

@@ -86,7 +86,9 @@ def parser() -> Parser:
         "--out", type=Path, required=True, metavar="FILE", help="a .glb, or an .obj with .mtl and .png"
     )
     command.add_argument("--count", type=whole(1), default=1, metavar="K", help="K shapes, with seeds in their names")
-    command.add_argument("--lods", type=whole(1), metavar="K", help="K levels of detail, each with half the triangles")
+    command.add_argument(
+        "--lods", type=whole(1, 12), metavar="K", help="K levels of detail, each with half the triangles"
+    )
     command.add_argument(
         "--turntable", type=Path, metavar="FILE", help="also a .gif of it turning, or a .png of its sides"
     )
