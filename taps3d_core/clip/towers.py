@@ -41,46 +41,50 @@ def attention(query: Tensor, key: Tensor, value: Tensor, mask: Tensor | None) ->
     return (scores if mask is None else scores.add_(mask)).softmax(-1) @ value
 
 
+def embed_patches(pixels: Tensor, kernel: Tensor) -> Tensor:
+    """Tokens [B, T, width] of pictures [B, 3, H, W]: a strided convolution, as one product."""
+    patch, side = kernel.shape[2], pixels.shape[2] // kernel.shape[2]
+    patches = pixels[..., : side * patch, : side * patch].reshape(-1, 3, side, patch, side, patch)
+    return linear(patches.permute(0, 2, 4, 1, 3, 5).reshape(len(pixels), side**2, -1), kernel.flatten(1))
+
+
 class Tower:
-    def __init__(self, weights: Mapping[str, Tensor], heads: int, quick_gelu: bool) -> None:
-        self.weights, self.heads, self.quick_gelu = weights, heads, quick_gelu
+    def __init__(self, weights: Mapping[str, Tensor], heads: int, quick_gelu: bool, eps: float = 1e-5) -> None:
+        self.weights, self.heads, self.quick_gelu, self.eps = weights, heads, quick_gelu, eps
         self.depth = sum(name.endswith("ln_1.weight") for name in weights)
 
     def texts(self, tokens: Tensor, visible: Tensor, ends: Tensor) -> Tensor:
         """Embeddings [N, D] at the `ends` [N] among tokens [T], where each attends to those `visible` [T, T] to it."""
         x = self.weights["token_embedding.weight"][tokens] + self.weights["positional_embedding"][visible.sum(1) - 1]
-        x = self._norm("ln_final", self._blocks(x[None], ends, torch.where(visible, 0, -torch.inf).to(x))[0])
+        x = self.norm("ln_final", self.blocks(x[None], ends, torch.where(visible, 0, -torch.inf).to(x))[0])
         return linear(x.float(), self.weights["text_projection"].float().T)
 
     def images(self, pixels: Tensor) -> Tensor:
         """Embeddings [B, D] of normalised pictures [B, 3, H, W]."""
-        kernel = self.weights["conv1.weight"]
-        patch, side = kernel.shape[2], pixels.shape[2] // kernel.shape[2]
-        patches = pixels[..., : side * patch, : side * patch].reshape(-1, 3, side, patch, side, patch)
-        x = linear(patches.permute(0, 2, 4, 1, 3, 5).reshape(len(pixels), side**2, -1), kernel.flatten(1))
+        x = embed_patches(pixels, self.weights["conv1.weight"])
         x = torch.cat([self.weights["class_embedding"].expand(len(x), 1, -1), x], 1)
-        x = self._blocks(self._norm("ln_pre", x + self.weights["positional_embedding"]), slice(1), None)
-        return self._norm("ln_post", x[:, 0]) @ self.weights["proj"]
+        x = self.blocks(self.norm("ln_pre", x + self.weights["positional_embedding"]), slice(1), None)
+        return self.norm("ln_post", x[:, 0]) @ self.weights["proj"]
 
-    def _blocks(self, x: Tensor, read: Tensor | slice, mask: Tensor | None) -> Tensor:
+    def blocks(self, x: Tensor, read: Tensor | slice, mask: Tensor | None) -> Tensor:
         """[B, T, width] to the tokens that are `read`."""
         for block in range(self.depth):
             name, kept = f"transformer.resblocks.{block}.", read if block == self.depth - 1 else slice(None)
-            mixed = self._linear(name + "attn.in_proj_", self._norm(name + "ln_1", x))
+            mixed = self.linear(name + "attn.in_proj_", self.norm(name + "ln_1", x))
             query, key, value = (part.transpose(1, 2) for part in mixed.unflatten(2, (3, self.heads, -1)).unbind(2))
             mixed = attention(query[:, :, kept], key, value, None if mask is None else mask[kept])
-            x = x[:, kept] + self._linear(name + "attn.out_proj.", mixed.transpose(1, 2).flatten(2))
-            hidden = self._linear(name + "mlp.c_fc.", self._norm(name + "ln_2", x))
+            x = x[:, kept] + self.linear(name + "attn.out_proj.", mixed.transpose(1, 2).flatten(2))
+            hidden = self.linear(name + "mlp.c_fc.", self.norm(name + "ln_2", x))
             if self.quick_gelu:
                 hidden = F.silu(QUICK * hidden, inplace=not hidden.requires_grad)
                 x = x.add(linear(hidden, self.weights[name + "mlp.c_proj.weight"]), alpha=1 / QUICK)
                 x = x.add_(self.weights[name + "mlp.c_proj.bias"])
             else:
-                x = x + self._linear(name + "mlp.c_proj.", F.gelu(hidden))
+                x = x + self.linear(name + "mlp.c_proj.", F.gelu(hidden))
         return x
 
-    def _linear(self, name: str, x: Tensor) -> Tensor:
+    def linear(self, name: str, x: Tensor) -> Tensor:
         return linear(x, self.weights[name + "weight"], self.weights[name + "bias"])
 
-    def _norm(self, name: str, x: Tensor) -> Tensor:
-        return F.layer_norm(x, x.shape[-1:], self.weights[name + ".weight"], self.weights[name + ".bias"])
+    def norm(self, name: str, x: Tensor) -> Tensor:
+        return F.layer_norm(x, x.shape[-1:], self.weights[name + ".weight"], self.weights[name + ".bias"], self.eps)
