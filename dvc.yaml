@@ -114,12 +114,12 @@ stages:
   train:
     desc: Train the text mappers on the frozen backbone.
     cmd: python -m pipeline.train
-    params: [clip, train]
+    params: [caption.parts, clip, train]
     deps: [
       data/backbone, data/captions.parquet, data/codes.parquet, data/views, data/vocab.parquet,
       pipeline/train.py, pipeline/stage.py, taps3d_core/mappers, taps3d_core/optim, taps3d_core/captions,
-      taps3d_core/scan, taps3d_core/models, taps3d_core/clip, taps3d_core/render, taps3d_core/geometry,
-      taps3d_core/runtime,
+      taps3d_core/prompts, taps3d_core/scan, taps3d_core/models, taps3d_core/clip, taps3d_core/render,
+      taps3d_core/geometry, taps3d_core/runtime,
     ]
     outs:
       - data/model
@@ -135,7 +135,7 @@ stages:
       data/backbone, data/captions.parquet, data/codes.parquet, data/model, data/truth.parquet, data/warm_start,
       pipeline/sample.py, pipeline/stage.py, taps3d_core/metrics, taps3d_core/inference.py, taps3d_core/export,
       taps3d_core/optim, taps3d_core/captions, taps3d_core/models, taps3d_core/clip, taps3d_core/render,
-      taps3d_core/geometry, taps3d_core/runtime,
+      taps3d_core/prompts, taps3d_core/geometry, taps3d_core/runtime,
     ]
     outs: [data/samples, data/samples.parquet]
 
@@ -163,7 +163,7 @@ stages:
       reports/metrics.json, reports/backbone.csv, reports/warm_start.csv, reports/train.csv,
       pipeline/report.py, pipeline/stage.py, taps3d_core/reports, taps3d_core/metrics, taps3d_core/inference.py,
       taps3d_core/export, taps3d_core/optim, taps3d_core/captions, taps3d_core/models, taps3d_core/clip,
-      taps3d_core/render, taps3d_core/geometry, taps3d_core/runtime,
+      taps3d_core/prompts, taps3d_core/render, taps3d_core/geometry, taps3d_core/runtime,
     ]
     outs:
       - reports/samples.jpg: {cache: false}

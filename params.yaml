@@ -90,13 +90,12 @@ train:
   # More guidance follows the prompt closer, with less variety. Restarts keep shapes from falling between two kinds.
   flow: {width: 256, depth: 3, steps: 16, guidance: 1.5, restarts: 2}
   conditioning: caption # or image: Lafite's way, which trains on the views' embeddings in place of captions'
-  pairs: 30000 # (text, code) pairs for the warm start; about a second for each 2,500
-  repaint: true # most pairs are of copies in other colours, and in people's wording
-  borrow: 0.5 # share of those copies that take another shape's adjectives; more gives each prompt more variety
+  pairs: 100000 # (text, code) pairs for the warm start; with mapper paper, CLIP takes a second for each 2,500
+  repaint: true # most pairs are of copies that are stretched or repainted to make a word true, in people's wording
   grafts: 8 # new shapes to learn for each training shape, each with a part of a like one; 0 gives copies
   own_samples: 0 # pair captions with this many of the backbone's own samples instead; a published one needs thousands
   warm_steps: 1000 # about 55 ms each; the paper has 0
-  color_penalty: 2.0 # keeps colour words from changing the shape
+  color_penalty: 2.0 # for mapper paper only: keeps colour words from changing the shape
   blend: 0.0 # how far codes vary, as a share of how like shapes differ; only a published backbone's vary soundly
   distil_steps: 1000 # for mapper paper only
   align: # L_clip + L_img

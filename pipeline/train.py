@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from pipeline.stage import params, resuming, run
+from taps3d_core.captions.ranking import CaptionConfig
 from taps3d_core.clip.files import ClipConfig
 from taps3d_core.clip.model import Clip
 from taps3d_core.mappers.text_model import TrainConfig, TrainingData, train_model
@@ -20,6 +21,7 @@ def main() -> None:
         read_table(Path("data/captions.parquet")),
         read_table(Path("data/vocab.parquet")),
         Shards(Path("data/views")),
+        params("caption", CaptionConfig).parts,
     )
     backbone = Model.load(Path("data/backbone"), default_device())
     with resuming() as memo:

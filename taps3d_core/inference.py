@@ -1,17 +1,20 @@
 """A prompt in, a textured mesh out."""
 
-import unicodedata
+import math
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache, partial
 from os import PathLike
 from pathlib import Path
-from typing import TypedDict, Unpack
+from threading import Lock
+from typing import NamedTuple, TypedDict, Unpack
 
 import numpy as np
 import torch
 import trimesh
+from torch import Tensor
 from torch.nn import functional as F
+from torch.nn.utils.rnn import pad_sequence
 
 from taps3d_core.clip.files import ClipConfig
 from taps3d_core.clip.model import Clip
@@ -22,9 +25,11 @@ from taps3d_core.export.meshing import textured_meshes
 from taps3d_core.export.simplify import LEAST_FACES
 from taps3d_core.geometry.materials import png
 from taps3d_core.geometry.mesh import Mesh
+from taps3d_core.geometry.topology import hanging_pieces
 from taps3d_core.models.generator import Codes
 from taps3d_core.models.mappers import ADVENTURE, Noise
 from taps3d_core.models.store import Model
+from taps3d_core.prompts.reading import Reader, unreadable
 from taps3d_core.render.camera import SHOWCASE
 from taps3d_core.render.views import render_views
 from taps3d_core.runtime.device import default_device, side_by_side
@@ -103,10 +108,30 @@ class Shape:
         return png(self.views()[0])
 
 
+class Heard(NamedTuple):
+    """What a model makes of a prompt."""
+
+    text: Tensor  # [1, T], as its mappers take it
+    warnings: tuple[str, ...]
+    refusal: str | None
+    loose: float  # the most pieces that may hang in the air on such a thing
+
+
 class TextTo3D:
-    def __init__(self, model: Model, clip: Clip) -> None:
-        self.model, self.clip = model, clip
-        self._embed = lru_cache(256)(lambda prompt: clip.texts([prompt], unit=False))
+    def __init__(self, model: Model, clip: Clip | None = None) -> None:
+        self.model, self._clip, self._loading = model, clip, Lock()
+        self._reader = Reader(model.lexicon, lambda: self.clip) if model.lexicon else None
+        self._heard = lru_cache(256)(self._hear)
+
+    @property
+    def clip(self) -> Clip:
+        """Loaded when first needed: a prompt of words that the model was taught needs none."""
+        with self._loading:
+            if self._clip is None:
+                # In float32, a prompt and a seed give the same shape on machines with and without bfloat16.
+                device = next(self.model.parameters()).device
+                self._clip = Clip(ClipConfig(**self.model.card.clip or {}), device, torch.float32)
+        return self._clip
 
     @staticmethod
     def load(folder: str | PathLike[str], device: str | torch.device | None = None) -> "TextTo3D":
@@ -115,8 +140,7 @@ class TextTo3D:
         model = Model.load(Path(folder), device)
         if model.card.clip is None:
             raise ValueError(f"{folder} is a backbone, which takes no text: use the model that `train` writes")
-        # In float32, a prompt and a seed give the same shape on machines with and without bfloat16.
-        return TextTo3D(model, Clip(ClipConfig(**model.card.clip), device, torch.float32))
+        return TextTo3D(model)
 
     @property
     def categories(self) -> list[str]:
@@ -151,26 +175,31 @@ class TextTo3D:
             adventure=adventure,
             force=force,
         )
-        return self._shapes(self._codes(prompt, seed, options), options)[0]
+        return self._shapes([prompt], self._codes(prompt, seed, options), options)[0]
 
     def levels_of_detail(self, prompt: str, seed: int = 0, levels: int = 3, **options: Unpack[Options]) -> list[Shape]:
         """The shape that `generate` gives, and then the same with half the triangles each time."""
         if not 1 <= levels <= 12:
             raise ValueError(f"there can be 1 to 12 levels of detail, not {levels}")
-        return self._shapes(self._codes(prompt, seed, options), options, levels)
+        return self._shapes([prompt], self._codes(prompt, seed, options), options, levels)
 
     def generate_many(self, prompt: str, seeds: Iterable[int], **options: Unpack[Options]) -> list[Shape]:
         """`generate` for each seed, side by side on all cores."""
         self.check(prompt, options.get("force", False))
         return in_batches(partial(self.generate, prompt, **options), [(seed,) for seed in seeds], options)
 
+    @torch.no_grad()
     def blend(self, start: str, end: str, share: float, seed: int = 0, **options: Unpack[Options]) -> Shape:
-        """The shape this `share` of the way along the line in w between two prompts' codes for one seed (Fig. 14)."""
+        """The shape this `share` of the way between two prompts' codes for one seed (Fig. 14)."""
         ends = zip(*(self._codes(prompt, seed, options) for prompt in (start, end)), strict=True)
         codes = Codes(*(a.lerp(b, share) for a, b in ends))
-        if options.get("own_colors"):
-            codes = self.model.generator.settled(codes, own_colors=True)
-        return self._shapes(codes, options)[0]
+        if self.model.mappers.takes_adventure and share not in (0, 1):
+            texts = [self._heard(prompt).text for prompt in (start, end)]
+            codes = self.model.mappers.between(
+                self._noise(seed, options), texts, codes, share, self._adventure(options)
+            )
+            codes = self.model.generator.settled(codes, options.get("own_colors", False))
+        return self._shapes([start, end], codes, options)[0]
 
     def interpolate(
         self, start: str, end: str, steps: int = 7, seed: int = 0, **options: Unpack[Options]
@@ -183,49 +212,52 @@ class TextTo3D:
 
     @torch.no_grad()
     def codes(self, prompts: Sequence[str], seeds: Sequence[int]) -> Codes:
-        mappers, texts = self.model.mappers, self.clip.texts(prompts, self.model.card.unit_text)
+        """For any prompts, as if forced."""
+        mappers, texts = self.model.mappers, pad_sequence([self._heard(prompt).text[0] for prompt in prompts], True)
         return self.model.generator.settled(mappers(mappers.noise(seeds), texts))
 
-    @torch.no_grad()
     def knows(self, prompts: Sequence[str]) -> list[bool]:
-        """Whether each prompt is about one of the model's categories. An imported snapshot has no way to tell."""
-        gate = self.model.gate
-        return [gate is None or bool(gate(F.normalize(self._embed(prompt))) > 0) for prompt in prompts]
+        """Whether `generate` takes each prompt. An imported snapshot cannot tell which things it has learned."""
+        return [self._heard(prompt).refusal is None for prompt in prompts]
 
     def check(self, prompt: str, force: bool = False) -> None:
         """Raise ValueError for a prompt that `generate` would refuse."""
         if not prompt.strip():
             raise ValueError("the prompt is empty")
-        if not force and any(letter.isalpha() and "LATIN" not in unicodedata.name(letter, "") for letter in prompt):
-            raise ValueError(
-                f"{prompt!r} is not in English, which is all that this model reads: translate it, or force it"
-            )
-        self._embed(prompt)
-        if not force and not self.knows([prompt])[0]:
-            raise ValueError(
-                f"{prompt!r} does not read as anything that this model has learned ({', '.join(self.categories)}): "
-                "name one of those in English, or force it"
-            )
+        if (refusal := self._heard(prompt).refusal) and not force:
+            raise ValueError(f"{prompt!r} {refusal}, or force it")
+
+    @torch.no_grad()
+    def _hear(self, prompt: str) -> Heard:
+        if self._reader:
+            words, categories, warnings, refusal = self._reader(prompt)
+            loose = max(self._reader.card.loose[category] for category in categories)
+            return Heard(self._reader.lexicon.rows([words]), warnings, refusal, loose)
+        text, gate, refusal = self.clip.texts([prompt], unit=False), self.model.gate, unreadable(prompt)
+        if not refusal and gate is not None and gate(F.normalize(text)) <= 0:
+            refusal = f"does not read as anything that this model has learned ({', '.join(self.categories)}): name one"
+        return Heard(F.normalize(text) if self.model.card.unit_text else text, (), refusal, math.inf)
+
+    def _noise(self, seed: int, options: Options) -> Noise:
+        texture_seed, noise = options.get("texture_seed"), self.model.mappers.noise
+        return Noise(noise([seed]).geometry, noise([seed if texture_seed is None else texture_seed]).texture)
+
+    def _adventure(self, options: Options) -> float:
+        if (adventure := options.get("adventure")) is None:
+            return ADVENTURE
+        if not 0 <= adventure <= 1:
+            raise ValueError(f"the adventure must be between 0 and 1, not {adventure}")
+        if not self.model.mappers.takes_adventure:
+            raise ValueError("this model has no adventure to set: only flows on a compact backbone of format 5 do")
+        return adventure
 
     @torch.no_grad()
     def _codes(self, prompt: str, seed: int, options: Options) -> Codes:
         self.check(prompt, options.get("force", False))
-        mappers, text, texture_seed = self.model.mappers, self._embed(prompt), options.get("texture_seed")
-        noise = Noise(
-            mappers.noise([seed]).geometry, mappers.noise([seed if texture_seed is None else texture_seed]).texture
-        )
-        if (adventure := options.get("adventure")) is None:
-            adventure = ADVENTURE
-        elif not 0 <= adventure <= 1:
-            raise ValueError(f"the adventure must be between 0 and 1, not {adventure}")
-        elif not mappers.takes_adventure:
-            raise ValueError(
-                "this model has no adventure to set: only flow mappers on a compact backbone of format 5 do"
-            )
-        codes = mappers(noise, F.normalize(text) if self.model.card.unit_text else text, adventure)
+        codes = self.model.mappers(self._noise(seed, options), self._heard(prompt).text, self._adventure(options))
         return self.model.generator.settled(codes, options.get("own_colors", False))
 
-    def _shapes(self, codes: Codes, options: Options, levels: int = 1) -> list[Shape]:
+    def _shapes(self, prompts: list[str], codes: Codes, options: Options, levels: int = 1) -> list[Shape]:
         texture_size, faces = options.get("texture_size"), options.get("faces")
         if texture_size is not None and not 128 <= texture_size <= 8192:
             raise ValueError(f"the texture size must be between 128 and 8192, not {texture_size}")
@@ -233,4 +265,8 @@ class TextTo3D:
             raise ValueError(f"a shape needs at least {LEAST_FACES} faces, not {faces}")
         meshes = textured_meshes(self.model.generator, codes, texture_size, faces, levels)
         placement = self.model.generator.placement(codes.geometry[0], meshes[0].bounds)
-        return [Shape(mesh, placement, self.model.card.baked_light) for mesh in meshes]
+        heard = list(map(self._heard, prompts))
+        warnings = [warning for own in heard for warning in own.warnings]
+        if hanging_pieces(meshes[0].vertices, meshes[0].faces) > max(own.loose for own in heard):
+            warnings.append("the shape is broken, with a piece that hangs in the air: try another seed")
+        return [Shape(mesh, placement, self.model.card.baked_light, tuple(warnings)) for mesh in meshes]

@@ -115,6 +115,7 @@ LAYERS = [
     ["render"],
     ["models", "clip"],
     ["captions", "scan", "sources", "export", "optim"],
+    ["prompts"],
     ["backbone", "mappers", "inference.py"],
     ["metrics"],
     ["reports"],

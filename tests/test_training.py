@@ -5,9 +5,11 @@ import torch
 
 from taps3d_core.captions.colors import BASIC
 from taps3d_core.captions.phrases import held_out
-from taps3d_core.mappers.pairs import draw_pairs, trainable
+from taps3d_core.mappers.pairs import PairMaker, trainable
+from taps3d_core.mappers.parts import find_parts, parts_of
+from taps3d_core.mappers.repainting import painted_shapes
 from taps3d_core.metrics.judges import main_color
-from taps3d_core.models.box import GAIN, sides, stretched
+from taps3d_core.models.box import GAIN, frame_code, reshaped, scale_of, sides, stretched
 from taps3d_core.models.flow import FlowConfig
 from taps3d_core.models.generator import Generator
 from taps3d_core.models.mappers import Mappers
@@ -21,14 +23,29 @@ TEAL = [0.2, 0.7, 0.4]
 
 
 def painted(names, spread=0.0):
-    """A table of shapes with a teal body, a black support and a small white accent."""
+    """A table of shapes with a teal top, a black support, and a small white accent that faces up."""
     paints = np.tile(CENTRE, (3, 1))
     paints[:, COLOR] = TEAL, [0.08] * 3, [0.95] * 3
     paints[BODY, PATTERN], paints[BODY, GRAIN.start] = spread > 0, spread
-    row = {"code": np.zeros(9), "texture": texture_code(paints), "shares": np.array([0.7, 0.2, 0.1])}
-    return pd.DataFrame(
-        [row | {"object_id": name, "category": "table", "spreads": np.array([spread, 0, 0])} for name in names]
-    )
+    places = np.zeros((3, 6))
+    places[:, 0], places[2, 4] = [0.2, -0.3, 0.45], 0.25
+    row = {"code": np.zeros(9, "f"), "texture": texture_code(paints), "shares": np.array([0.77, 0.2, 0.03])}
+    row |= {"places": places.ravel(), "category": "table", "spreads": np.array([spread, 0, 0])}
+    return pd.DataFrame([row | {"object_id": name} for name in names])
+
+
+@pytest.fixture(scope="module")
+def pairs():
+    rows = [
+        (name, "table", split, f"a {color} table", "table", [color], 0.1)
+        for name, split in (("a", "train"), ("b", "test"))
+        for color in BASIC
+    ]
+    columns = ["object_id", "category", "split", "caption", "noun", "adjectives", "score"]
+    shapes = painted("a", 0.03)
+    parts = {"a": parts_of(painted_shapes(shapes)["a"], {"main": "top", "bottom": "legs"}, ())}
+    maker = PairMaker(trainable(pd.DataFrame(rows, columns=columns)), {}, shapes, parts, np.random.default_rng(0))
+    return [pair for pair in maker.draw(8000, True) if not pair.reserved]
 
 
 def test_stretched_boxes_vary_and_still_fit():
@@ -57,41 +74,47 @@ def test_a_flow_follows_its_text_and_keeps_both_modes(device):
     assert 0.35 < (codes[:, 1] > 0).float().mean() < 0.65
 
 
-def test_pairs_keep_out_reserved_words_and_paint_what_they_say():
-    rows = [
-        (name, "table", split, f"a {color} table", "table", [color], 0.1)
-        for name, split in (("a", "train"), ("b", "test"))
-        for color in BASIC
-    ]
-    captions = trainable(
-        pd.DataFrame(rows, columns=["object_id", "category", "split", "caption", "noun", "adjectives", "score"])
-    )
-    pairs = draw_pairs(captions, set(), painted("a", 0.03), 3000, True, 0, np.random.default_rng(0))
+def test_pairs_keep_out_reserved_words_and_held_out_objects(pairs):
     reserved = [color for color in BASIC if held_out([color], "table")]
-    assert reserved
-    for pair in pairs:
-        assert not any(f"a {color} table" in pair.text for color in BASIC if held_out([color], "table"))
-        assert pair.colorless in ("a table", "a table on legs")
-    green_legs = [
-        pair.paints[SUPPORT, COLOR] for pair in pairs if pair.text.endswith(("and green legs", "with green legs"))
-    ]
-    assert len(green_legs) > 3
-    assert main_color(np.stack(green_legs)) == "green"
-    assert np.isclose(green_legs, TEAL, atol=1e-5).all(1).mean() > 0.6  # the collection's own green
-    paints = np.stack([pair.paints for pair in pairs])
+    assert reserved and {pair.object_id for pair in pairs} == {"a"}
+    assert not [pair.text for pair in pairs if set(reserved) & set(pair.text.split())]
+
+
+def test_a_named_part_takes_its_colour_and_the_rest_keeps_its_own(pairs):
+    paints = np.stack([pair.paints for pair in pairs if pair.text.endswith("table with green legs")])
+    assert len(paints) > 5 and main_color(paints[:, SUPPORT, COLOR]) == "green"
+    assert np.isclose(paints[:, SUPPORT, COLOR], TEAL, atol=1e-5).all(1).mean() > 0.6  # the collection's own green
     np.testing.assert_allclose(paints[:, 2, COLOR], 0.95, atol=1e-5)
+
+
+def test_a_new_colour_keeps_the_pattern_and_the_grain(pairs):
+    paints = np.stack([pair.paints for pair in pairs if pair.text == "the blue table"])
+    assert main_color(paints[:, BODY, COLOR]) == "blue"
     np.testing.assert_allclose(paints[:, BODY, [PATTERN.start, GRAIN.start]] - [1, 0.03], 0, atol=1e-5)
+    np.testing.assert_allclose(paints[:, SUPPORT, COLOR], 0.08, atol=1e-5)
 
 
-@pytest.mark.parametrize("borrow", [0, 0.5])
-def test_adjectives_are_borrowed_only_within_a_noun(borrow):
-    words = {"a": ("sleek", "desk"), "b": ("rustic", "desk"), "c": ("ornate", "bench")}
-    rows = [(name, "table", f"a {word} {noun}", noun, [word], 1) for name, (word, noun) in words.items()]
-    captions = pd.DataFrame(rows, columns=["object_id", "category", "caption", "noun", "adjectives", "chance"])
-    pairs = draw_pairs(captions, set(), painted(words), 3000, True, borrow, np.random.default_rng(0))
-    sleek, ornate = ([pair.object_id for pair in pairs if word in pair.text] for word in ("sleek", "ornate"))
-    assert set(ornate) == {"c"} and set(sleek) == ({"a", "b"} if borrow else {"a"})
-    assert sleek.count("a") > 2 * sleek.count("b")
+@pytest.mark.parametrize(("word", "low", "high"), [("tall", 1.15, 1.4), ("very tall", 1.4, 1.7), ("low", 0.7, 0.87)])
+def test_a_word_for_height_comes_with_a_stretch_that_makes_it_true(pairs, word, low, high):
+    factors = np.stack([pair.factors for pair in pairs if pair.text == f"a {word} table"])
+    assert (low < factors[:, 1]).all() and (factors[:, 1] < high).all() and (factors[:, [0, 2]] == 1).all()
+
+
+def test_a_reshaped_code_is_longer_by_its_factors_in_the_collections_units():
+    code = frame_code(torch.tensor([[2.0]]), torch.full([1, 3], 0.5), torch.tensor([[0.5, 0.9, 0.3]]))
+    new = reshaped(code, torch.tensor([[1, 1.5, 0.8]]))
+    np.testing.assert_allclose(sides(new) * scale_of(new), [[1, 2.7, 0.48]], rtol=1e-5)
+    assert sides(new).max() < 0.97
+
+
+def test_parts_are_found_by_the_kind_of_thing_and_by_place(clip):
+    shapes = painted("abc")
+    nouns = {"noun": ["birch", "hatchback", "teapot stand"], "category": ["object", "object", "gadget"]}
+    parts = find_parts(clip, shapes, shapes.assign(rank=1, **nouns), {"gadget": ["dish", "tripod"]})
+    slots = {name: {word: int(x.argmax()) for word, x in own.named.items()} for name, own in parts.items()}
+    assert slots["a"].items() >= {"leaves": BODY, "trunk": SUPPORT}.items() and "wheels" not in slots["a"]
+    assert slots["b"].items() >= {"roof": 2, "wheels": SUPPORT}.items() and "legs" not in slots["b"]
+    assert slots["c"].items() >= {"dish": BODY, "tripod": SUPPORT}.items()
 
 
 def test_distilled_mappers_keep_colours_that_the_teacher_ties_to_shapes():

@@ -13,7 +13,7 @@ stages:
       data/backbone,
       pipeline/ablations/start.py, pipeline/stage.py, taps3d_core/mappers, taps3d_core/optim, taps3d_core/captions,
       taps3d_core/scan, taps3d_core/models, taps3d_core/clip, taps3d_core/render, taps3d_core/geometry,
-      taps3d_core/runtime,
+      taps3d_core/prompts, taps3d_core/runtime,
     ]
     outs: [data/ablations/start]
 
@@ -53,7 +53,7 @@ stages:
       data/truth.parquet, data/views,
       pipeline/ablations/table.py, pipeline/stage.py, taps3d_core/reports, taps3d_core/metrics,
       taps3d_core/inference.py, taps3d_core/export, taps3d_core/optim, taps3d_core/captions, taps3d_core/models,
-      taps3d_core/clip, taps3d_core/render, taps3d_core/geometry, taps3d_core/runtime,
+      taps3d_core/prompts, taps3d_core/clip, taps3d_core/render, taps3d_core/geometry, taps3d_core/runtime,
     ]
     outs:
       - reports/ablations.json: {cache: false}

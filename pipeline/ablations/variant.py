@@ -43,7 +43,8 @@ def main() -> None:
         objects = read_table(Path("data/objects.parquet")).merge(read_table(Path("data/embeddings.parquet")))
         objects = objects.merge(scans.table("palette", "outline"))
         vocabulary, captions = caption_objects(clip, objects, read_table(Path("data/taxonomy.parquet")), config)
-    data = TrainingData(read_table(Path("data/codes.parquet")), captions, vocabulary, Shards(Path("data/views")))
+    shapes, views = read_table(Path("data/codes.parquet")), Shards(Path("data/views"))
+    data = TrainingData(shapes, captions, vocabulary, views, config.caption.parts)
     with resuming() as memo:
         model = train_model(backbone, data, clip, config.train, memo).model
         model.requires_grad_(False).save(out / "model")

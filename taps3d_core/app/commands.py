@@ -22,6 +22,10 @@ def numbered(path: Path, label: str) -> Path:
     return path.with_stem(path.stem + label)
 
 
+def warn(place: object, warnings: Iterable[str]) -> None:
+    sys.stderr.write("".join(f"warning: {place}: {warning}\n" for warning in warnings))
+
+
 def options_of(arguments: Namespace) -> "Options":
     return {
         "texture_seed": arguments.texture_seed,
@@ -76,6 +80,7 @@ def generate(arguments: Namespace) -> None:
         for shape, level in zip(shapes, levels, strict=True):
             shape.export(path := numbered(arguments.out, label + level), overwrite=arguments.overwrite)
             sys.stdout.write(f"{path}\n")  # in one piece, since threads share it
+        warn(path, shapes[0].warnings)
         if arguments.turntable:
             shapes[0].turntable(path := numbered(arguments.turntable, label), overwrite=arguments.overwrite)
             sys.stdout.write(f"{path}\n")
@@ -102,6 +107,8 @@ def interpolate(arguments: Namespace) -> None:
         if is_animation(out):
             views += views[-2:0:-1]  # there and back
         save_views(views, labels, out, arguments.overwrite)
+    for step, shape in enumerate(shapes):
+        warn(f"step {step}", shape.warnings)
     print(*paths or [out], sep="\n")
 
 
@@ -148,7 +155,8 @@ def counted(categories: Iterable[object]) -> str:
 
 
 def offer_categories(listing: "Listing") -> None:
-    from taps3d_core.sources.names import UNSORTED, matching_category, prefix_rules
+    from taps3d_core.runtime.tables import UNSORTED
+    from taps3d_core.sources.names import matching_category, prefix_rules
 
     names = [entry.names for entry in listing.entries]
     rules = prefix_rules(names)

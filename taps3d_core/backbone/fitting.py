@@ -128,6 +128,6 @@ def make_backbone(
     code, texture = (list(w.cpu().numpy()) for w in codes)
     shapes = shapes.assign(code=code, texture=texture, shares=shares, spreads=spreads, places=places)
     shapes["stretch"] = config.stretch
-    examples = Examples(torch.arange(len(forms), device=device), codes.texture, forms[:, :0], forms[:, :0])
+    examples = Examples(torch.arange(len(forms), device=device), codes.texture, forms[:, :0])
     fit_flows(model.mappers, CodeCloud(shapes, 0, device), examples, config.prior_steps, memo=memo)
     return Backbone(model, shapes, curve)

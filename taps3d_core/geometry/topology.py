@@ -32,6 +32,15 @@ def components(groups: np.ndarray, count: int) -> np.ndarray:
     return parent
 
 
+def hanging_pieces(vertices: np.ndarray, faces: np.ndarray) -> int:
+    """How many separate pieces of a closed mesh, about 1 long, stay off its floor. Crumbs and hollows do not count."""
+    piece = components(faces, len(vertices))[faces[:, 0]]
+    a, b, c = vertices[faces].transpose(1, 0, 2)
+    volume = np.bincount(piece, np.einsum("fi,fi->f", a, np.cross(b, c)))
+    grounded = np.bincount(piece, a[:, 1] < a[:, 1].min(initial=np.inf) + 0.035) > 0
+    return int(((volume > 0.005 * volume.sum()) & ~grounded).sum())
+
+
 @njit(cache=True, nogil=True)
 def corners_by_vertex(faces: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
     """Corners [3 F], numbered as in `faces.ravel()` and sorted by vertex, and where each vertex's begin [count + 1]."""

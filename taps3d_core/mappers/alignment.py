@@ -19,6 +19,7 @@ from taps3d_core.models.mappers import Mappers, Noise
 from taps3d_core.models.store import Model
 from taps3d_core.optim.checkpoints import resumable
 from taps3d_core.optim.shared_batch import SharedBatch
+from taps3d_core.prompts.wording import tokens
 from taps3d_core.render.backgrounds import composite, premultiplied, random_backgrounds
 from taps3d_core.render.differentiable import render
 from taps3d_core.render.views import stored_views
@@ -44,6 +45,7 @@ class Batch(NamedTuple):
 
     object_ids: list[str]
     texts: Tensor  # the captions' embeddings [B, D]
+    words: Tensor | None  # or their rows of words [B, L], for mappers that read those
     noise: Noise
     seeds: list[int]  # of each pair's view and background
 
@@ -107,10 +109,11 @@ def pair_losses(
     real, noise = torch.cat(pictures).to(clip.device), Noise(*(z[rows] for z in batch.noise))
     behind = torch.cat([random_backgrounds(1, clip.size, rng) for rng in rngs]).to(real) if config.backgrounds else 0
     text = clip.images(composite(real)) if lafite else batch.texts[rows]
-    codes = model.mappers(noise, text)
+    said = text if batch.words is None else batch.words[rows]
+    codes = model.mappers(noise, said)
     images = resized(render_batch(model, codes, np.stack(cameras), config.size), clip.size)
     fake, seen = clip.images(composite(images, behind)), clip.images(composite(real, behind))
-    terms = torch.stack([clip_loss(fake, text), image_loss(fake, seen), anchor_loss(codes, start(noise, text))], 1)
+    terms = torch.stack([clip_loss(fake, text), image_loss(fake, seen), anchor_loss(codes, start(noise, said))], 1)
     total = terms @ terms.new_tensor([config.clip_weight, config.image_weight, config.anchor])
     return torch.column_stack([total, terms, images.detach()[:, 3].amax((1, 2)) == 0])
 
@@ -139,7 +142,8 @@ def align(
     curve: list[dict] = []
     for step in resumable(memo, "CLIP training", config.steps, mappers, optimizer, rng, curve):
         rows, seeds = draw_captions(captions, config.batch, rng), rng.integers(2**62, size=config.batch).tolist()
-        batch = Batch(list(rows.object_id), clip.texts(list(rows.caption)), mappers.noise(seeds), seeds)
+        words = model.lexicon.rows(list(map(tokens, rows.caption))) if model.lexicon else None
+        batch = Batch(list(rows.object_id), clip.texts(list(rows.caption)), words, mappers.noise(seeds), seeds)
         terms = shared.backward(partial(losses, batch))
         if finite := torch.nn.utils.clip_grad_norm_(mappers.parameters(), 10).isfinite().item():
             optimizer.step()

@@ -1,4 +1,4 @@
-"""Teaching a model which prompts are about things that it has learned."""
+"""Teaching a model that reads whole texts which of them are about things that it has learned."""
 
 import numpy as np
 import pandas as pd
@@ -6,19 +6,21 @@ import torch
 from torch import Tensor
 from torch.nn import functional as F
 
+from taps3d_core.captions.colors import BASIC, named_colors
 from taps3d_core.captions.phrases import caption
 from taps3d_core.captions.vocabulary import tagged_tokens
 from taps3d_core.clip.model import Clip
-from taps3d_core.mappers.pairs import draw_captions, wording
-from taps3d_core.mappers.repainting import random_color
+from taps3d_core.mappers.pairs import draw_captions
 from taps3d_core.models.store import Model
+from taps3d_core.prompts.wording import one_of, wording
 
 STEPS, BATCH = 400, 128
 
 
 def colored(nouns: list[str], rng: np.random.Generator) -> list[str]:
-    """A prompt for each noun, in one random colour or two."""
-    return [wording([random_color(rng) for _ in range(rng.choice([1, 2], p=[0.85, 0.15]))], [], x, rng) for x in nouns]
+    """A prompt for each noun, in a random colour."""
+    names = [*BASIC * 20, *named_colors()]
+    return [wording([one_of(names, rng)], [], noun, [], rng) for noun in nouns]
 
 
 def foreign_texts(clip: Clip, nouns: list[str], count: int, rng: np.random.Generator) -> Tensor:

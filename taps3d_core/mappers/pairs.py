@@ -1,43 +1,42 @@
-"""(text, code) pairs for the warm start: the pseudo captions, and captions of repainted copies.
+"""(text, code) pairs for the warm start: the pseudo captions, and copies that were changed to make a word true.
 
-Repainting teaches colours that the collection lacks, which part has which colour, and that colour is not shape.
+A stretched copy teaches "tall", a patterned one "striped", and a repainted one a colour and the name of a part.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import pandas as pd
+import torch
 
 from taps3d_core.captions.colors import named_colors
-from taps3d_core.captions.phrases import caption, held_out, held_out_rows, indefinite, part, part_caption
+from taps3d_core.captions.phrases import held_out, held_out_rows
 from taps3d_core.captions.retrieval import WOODS
 from taps3d_core.geometry.cloud import nearest_outlines
-from taps3d_core.mappers.repainting import (
-    in_paints_of,
-    own_shades,
-    painted_shapes,
-    random_color,
-    recolored,
-    shade_of,
-    swapped,
-)
-from taps3d_core.models.box import FRAME_DIM
-from taps3d_core.scan.paints import SUPPORT
+from taps3d_core.mappers.parts import Parts
+from taps3d_core.mappers.proportions import PROPORTIONS, stretch_for
+from taps3d_core.mappers.repainting import Paintbox, painted_shapes, swapped
+from taps3d_core.models.box import FRAME_DIM, sides
+from taps3d_core.prompts.wording import GLUE, one_of, tokens, wording
+from taps3d_core.runtime.tables import UNSORTED
+from taps3d_core.scan.paints import BODY, SUPPORT
 
 TEMPERATURE = 0.012  # of the softmax that draws among an object's captions by score
 LIKE_SHAPES = 5
-BODY_WORDS = ["top", "seat", "body"]
-SUPPORT_WORDS = ["legs", "legs", "base", "frame", "feet", "wheels"]
-REQUESTS = ["make me {}", "I want {}.", "can you generate {}?", "please give me {}", "{}, thanks", "we need {} here"]
+AS_IT_IS, OWN_PAINTS, STRETCHED = 0.1, 0.18, 0.3  # shares of the pairs
 
 
 @dataclass(frozen=True)
 class Pair:
     object_id: str
-    paints: np.ndarray  # [K, PAINT_DIM]
+    category: str
+    noun: str
     text: str
-    colorless: str  # the same description without its colours and materials
+    paints: np.ndarray  # [K, PAINT_DIM]
+    factors: np.ndarray  # [3], by which the shape is stretched
+    reserved: bool  # whether it holds two words that training must never see together
 
 
 def trainable(captions: pd.DataFrame) -> pd.DataFrame:
@@ -51,23 +50,6 @@ def draw_captions(captions: pd.DataFrame, count: int, rng: np.random.Generator) 
     return captions.iloc[rng.choice(len(captions), count, p=captions.chance / captions.chance.sum())]
 
 
-def wording(colors: Sequence[str], others: Sequence[str], noun: str, rng: np.random.Generator) -> str:
-    """One of the ways that people put a body's colour, or a body's and a support's."""
-    if len(colors) == 1:
-        forms = [caption([*others, *colors], noun)] * 4 + [caption([*colors, *others], noun)] * 2
-        forms += [
-            " ".join([*colors, *others, noun]),
-            f"{' '.join([*others, noun])}, {colors[0]}",
-            f"{caption(others, noun)} in {colors[0]}",
-        ]
-    else:
-        names, thing = [str(rng.choice(BODY_WORDS)), str(rng.choice(SUPPORT_WORDS))], " ".join([*others, noun])
-        forms = [part_caption(colors, thing, names)] * 3 + [part_caption(colors[::-1], thing, names[::-1])]
-        forms += [f"{indefinite([colors[0], thing])} with {part(colors[1], names[1])}"] * 2
-    text = forms[rng.integers(len(forms))]
-    return str(rng.choice(REQUESTS)).format(text) if rng.random() < 0.06 else text
-
-
 def like_shapes(shapes: pd.DataFrame) -> dict[str, list[str]]:
     """For each object, itself and the few of its category whose forms are nearest."""
     found: dict[str, list[str]] = {}
@@ -78,54 +60,72 @@ def like_shapes(shapes: pd.DataFrame) -> dict[str, list[str]]:
     return found
 
 
-def draw_pairs(
-    captions: pd.DataFrame,
-    materials: set[str],
-    shapes: pd.DataFrame,
-    count: int,
-    repaint: bool,
-    borrow: float,
-    rng: np.random.Generator,
-) -> list[Pair]:
-    """Up to `count` pairs from `trainable` captions, given the adjectives that name materials and the shapes' codes.
+class PairMaker:
+    """Draws pairs from `trainable` captions, given each adjective's kind, and the shapes' codes and parts."""
 
-    In a small collection two adjectives single out one shape. So a share of copies `borrow` another's of their noun.
-    """
-    painted, alike = painted_shapes(shapes), like_shapes(shapes)
-    shades = own_shades(list(painted.values()))
-    with_material = captions[[bool(materials.intersection(words)) for words in captions.adjectives]]
-    donors = {
-        category: draw_captions(rows, count // 8 + 1, rng).itertuples()
-        for category, rows in with_material.groupby("category")
-    }
-    pairs, rows = [], draw_captions(captions, count, rng).reset_index()
-    siblings = rows.groupby(["category", "noun"]).adjectives.transform(lambda words: rng.permutation(words))
-    for row, borrowed in zip(rows.itertuples(), siblings, strict=True):
-        shape, style = painted[row.object_id], rng.random() if repaint else 0
-        paints, noun, suffix = shape.paints, row.category if rng.random() < 0.3 else row.noun, ""
-        others = [word for word in row.adjectives if word not in named_colors() and rng.random() < 0.4]
-        if rng.random() < borrow:
-            others = [word for word in borrowed if word not in named_colors() and word not in materials]
-        if style < 0.13:  # the caption as it is
-            noun, words, text = row.noun, list(row.adjectives), row.caption
-        elif style < 0.3:  # without its colours, and at times in those of a like shape
-            words, text = others, caption(others, noun).removeprefix("a " if rng.random() < 0.3 else "")
-            if rng.random() < 0.3 and not materials.intersection(words):
-                paints = swapped(shape, painted[rng.choice(alike[row.object_id])])
-        elif style < 0.38 and (donor := next(donors.get(row.category, iter([])), None)):  # in another's material
-            words = [word for word in donor.adjectives if word in materials]
-            text, paints = (
-                caption(words, noun),
-                in_paints_of(shape, painted[donor.object_id], bool({*words} & {*WOODS})),
-            )
-        else:  # in one new colour, or two
-            colors = [random_color(rng)]
-            if style > 0.7 and shape.shares[SUPPORT] > 0.01:
-                colors, suffix = [*colors, random_color(rng)], " on legs"
-            paints = recolored(shape, *(shade_of(word, shades, rng) for word in colors))
-            words, text = [*colors, *others], wording(colors, others, noun, rng)
-        words = [word.replace("grey", "gray") for word in words]
-        if not held_out(words, noun):
-            plain = [word for word in words if word not in named_colors() and word not in materials]
-            pairs.append(Pair(row.object_id, paints, text, caption(plain, noun) + suffix))
-    return pairs
+    def __init__(
+        self,
+        captions: pd.DataFrame,
+        kinds: Mapping[str, str],
+        shapes: pd.DataFrame,
+        parts: Mapping[str, Parts],
+        rng: np.random.Generator,
+    ) -> None:
+        self.captions, self.parts, self.rng = captions, parts, rng
+        self.painted, self.alike = painted_shapes(shapes), like_shapes(shapes)
+        self.sides = dict(zip(shapes.object_id, sides(torch.tensor(np.stack(shapes.code))).numpy(), strict=True))
+        self.surface = {word for word, kind in kinds.items() if kind in ("color", "pattern", "material")}
+        said = captions.explode("adjectives").groupby("adjectives").object_id.unique()
+        materials = [word for word in said.index if kinds.get(word) == "material"]
+        donors = {word: [self.painted[name] for name in said[word]] for word in materials}
+        self.part_names = {name for own in parts.values() for name in own.named}
+        nouns = {*tokens(" ".join({*captions.noun, *captions.category, *self.part_names}))}
+        self.paintbox = Paintbox(list(self.painted.values()), donors, nouns | PROPORTIONS, rng)
+        self.looks = {*tokens(" ".join([*self.surface, *self.paintbox.words]))} - nouns - GLUE
+
+    def draw(self, count: int, change: bool) -> Iterator[Pair]:
+        """Unless shapes may `change`, only the captions as they are."""
+        for row in draw_captions(self.captions, count, self.rng).itertuples():
+            yield self._changed(row) if change and self.rng.random() > AS_IT_IS else self._as_it_is(row)
+
+    def colorless(self, text: str) -> str:
+        return " ".join(word for word in tokens(text) if word not in self.looks)
+
+    def _as_it_is(self, row: Any) -> Pair:
+        paints = self.painted[row.object_id].paints
+        return Pair(row.object_id, row.category, row.noun, row.caption, paints, np.ones(3, np.float32), False)
+
+    def _changed(self, row: Any) -> Pair:
+        rng, shape, factors = self.rng, self.painted[row.object_id], np.ones(3, np.float32)
+        noun = row.category if rng.random() < 0.35 and row.category != UNSORTED else row.noun
+        true = [word for word in row.adjectives if word not in self.surface and word not in named_colors()]
+        others = [word for word in true if rng.random() < 0.5]
+        if rng.random() < STRETCHED and not PROPORTIONS.intersection(true):
+            x, _, z = own = self.sides[row.object_id]
+            words, factors = stretch_for(own, 0.87 < x / z < 1.15 and abs(shape.places[BODY, 1]) < 0.025, rng)
+            others = [*words, *others]
+        paints, looks, parts = self._repainted(row.object_id) if rng.random() > OWN_PAINTS else (shape.paints, [], [])
+        if not (looks or parts or others) and rng.random() < 0.3:
+            paints = swapped(shape, self.painted[one_of(self.alike[row.object_id], rng)])
+        reserved = held_out([word for word in (*others, *looks, *(look for look, _ in parts)) if word != "and"], noun)
+        text = wording(looks, others, noun, parts, rng)
+        return Pair(row.object_id, row.category, noun, text, paints, factors, reserved)
+
+    def _repainted(self, object_id: str) -> tuple[np.ndarray, list[str], list[tuple[str, str]]]:
+        """New paints, the words for the whole's look, and the look and name of each part that has its own."""
+        rng, shape, own = self.rng, self.painted[object_id], self.parts[object_id]
+        paints, taken, parts = shape.paints.copy(), np.zeros(len(shape.paints), bool), []
+        for name in rng.permutation(list(own.named))[: rng.choice(3, p=[0.45, 0.3, 0.25])]:
+            if not (slots := own.named[name] & ~taken).any() or (own.named[name] & taken)[[BODY, SUPPORT]].any():
+                continue
+            parts.append((" ".join(self.paintbox.paint(paints, shape, slots)), str(name)))
+            taken |= slots
+        if parts and ((own.lone & ~taken) @ shape.shares < 0.5 * own.lone @ shape.shares or rng.random() < 0.25):
+            return paints, [], parts
+        looks = self.paintbox.paint(paints, shape, own.lone & ~taken)
+        rest = shape.shares * ~own.lone
+        if not parts and rest.max() > 0.05 and rng.random() < 0.08:  # "a red and white car"
+            looks += ["and", *self.paintbox.paint(paints, shape, rest == rest.max())]
+        elif not parts and looks[-1] in WOODS:  # people mean all of it
+            paints[SUPPORT] = paints[own.lone.argmax()]
+        return paints, looks, parts

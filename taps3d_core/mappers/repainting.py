@@ -1,37 +1,42 @@
-"""Copies of a training shape's paints in other colours and materials."""
+"""Copies of a training shape's paints in other colours, materials and patterns."""
 
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 import torch
 
-from taps3d_core.captions.colors import BASIC, color_words, named_colors, oklab
-from taps3d_core.models.palette import COLOR, GRAIN, PATTERN, paints_of
-from taps3d_core.scan.paints import BODY, SAME_PAINT, SUPPORT
+from taps3d_core.captions.colors import BASIC, color_words, named_colors, oklab, survey
+from taps3d_core.models.palette import COLOR, FINISH, GRAIN, METAL, MOTIF, MOTIFS, PATTERN, paints_of
+from taps3d_core.prompts.wording import one_of
+from taps3d_core.scan.paints import BODY
 
-RIVAL = 0.6  # a paint with this share of the body's area would make a colour word untrue, so it is repainted too
 CALM = 0.08  # the most that a pattern's colours may spread under a new colour
 OWN_SHADE = 0.85  # the chance that a colour word takes one of the collection's shades, where it has any
 CLEAR_SHADE = 0.17  # the furthest, in Oklab, that those may lie from the word's usual colour
-Shades = dict[str, list[np.ndarray]]
+RARE_NAMES = 400  # of the survey's colour names, so many are taught
+MOTIF_WORDS = dict(zip(MOTIFS, (["striped"], ["checked", "checkered"], ["dotted", "spotted"]), strict=True))
+METAL_WORDS, STEEL = ["metal", "metal", "metallic", "steel"], np.array([0.7, 0.71, 0.73])
 
 
 class Painted(NamedTuple):
     paints: np.ndarray  # [K, PAINT_DIM]
     shares: np.ndarray  # [K], of the surface
     spreads: np.ndarray  # [K], of each paint's colours
+    places: np.ndarray  # [K, 6], as `backbone.paints.paint_places` gives them
 
 
 def painted_shapes(shapes: pd.DataFrame) -> dict[str, Painted]:
     """By object, from the table of the training shapes' codes."""
     paints = paints_of(torch.tensor(np.stack(shapes.texture))).numpy()
-    return dict(zip(shapes.object_id, map(Painted, paints, shapes.shares, shapes.spreads), strict=True))
+    places = np.stack(shapes.places).reshape(*paints.shape[:2], -1)
+    return dict(zip(shapes.object_id, map(Painted, paints, shapes.shares, shapes.spreads, places), strict=True))
 
 
-def own_shades(shapes: list[Painted]) -> Shades:
+def own_shades(shapes: Sequence[Painted]) -> dict[str, list[np.ndarray]]:
     """For each colour word, the colours [3] of the collection's larger paints that are clearly of that colour."""
-    shades: Shades = {}
+    shades: dict[str, list[np.ndarray]] = {}
     for color in np.unique(np.concatenate([shape.paints[shape.shares > 0.1, COLOR] for shape in shapes]), axis=0):
         for word in color_words(color, list(named_colors())):
             if np.linalg.norm(oklab(color) - oklab(named_colors()[word])) < CLEAR_SHADE:
@@ -39,52 +44,58 @@ def own_shades(shapes: list[Painted]) -> Shades:
     return shades
 
 
-def random_color(rng: np.random.Generator) -> str:
-    """A colour's name, mostly a basic term."""
-    names = BASIC if rng.random() < 0.6 else list(named_colors())
-    name = names[rng.integers(len(names))]
-    return "grey" if name == "gray" and rng.random() < 0.3 else name
-
-
-def shade_of(word: str, shades: Shades, rng: np.random.Generator) -> np.ndarray:
-    name = word.replace("grey", "gray")
-    if name in shades and rng.random() < OWN_SHADE:
-        return shades[name][rng.integers(len(shades[name]))]
-    color = named_colors()[name]
-    # Paints are duller than the survey's screen colours.
-    color = color + rng.uniform(0, 0.2) * (color.mean() - color) + rng.normal(0, 0.02 * np.ptp(color), 3)
-    return (color * rng.uniform(0.88, 1)).clip(0.03, 0.97)
-
-
-def main_paints(shape: Painted) -> np.ndarray:
-    """Which paints [K] a lone colour or material covers: the body, those like it, and those nearly as large."""
-    alike = np.linalg.norm(shape.paints[:, COLOR] - shape.paints[BODY, COLOR], axis=1) < SAME_PAINT
-    covered = shape.shares > RIVAL * shape.shares[BODY]
-    covered[SUPPORT] |= alike[SUPPORT]
-    return covered
-
-
-def recolored(shape: Painted, body: np.ndarray, support: np.ndarray | None = None) -> np.ndarray:
-    """The paints with a new colour [3] for the body, and any for the support. Patterns stay, and loud ones fade."""
-    paints, changed = shape.paints.copy(), main_paints(shape)
-    paints[changed, COLOR] = body
-    if support is not None:
-        paints[SUPPORT, COLOR], changed[SUPPORT] = support, True
-    loud = changed & (shape.spreads > CALM)
+def recolor(paints: np.ndarray, shape: Painted, slots: np.ndarray, color: np.ndarray) -> None:
+    """Give some `slots` [K] of a shape's paints a colour [3]. Patterns stay, and loud ones fade."""
+    paints[slots, COLOR], loud = color, slots & (shape.spreads > CALM)
     paints[loud, PATTERN], paints[loud, GRAIN] = np.floor(4 * CALM / shape.spreads[loud, None]) / 4, 0
-    return paints
-
-
-def in_paints_of(shape: Painted, donor: Painted, whole: bool) -> np.ndarray:
-    """The paints with another shape's body and support, or if `whole` with its body for both. Patterns stay behind."""
-    paints, changed = shape.paints.copy(), main_paints(shape)
-    paints[changed] = donor.paints[BODY]
-    paints[SUPPORT], changed[SUPPORT] = donor.paints[BODY if whole else SUPPORT], True
-    paints[changed, PATTERN] = 0
-    return paints
 
 
 def swapped(shape: Painted, other: Painted) -> np.ndarray:
     """Another shape's paints, if they are plain and cover about as much of each; else its own."""
     suits = np.abs(shape.shares - other.shares).max() < 0.08 and not other.spreads.any()
     return other.paints if suits and not shape.spreads.any() else shape.paints
+
+
+class Paintbox:
+    """The looks that a collection's shapes can be given."""
+
+    def __init__(
+        self,
+        shapes: Sequence[Painted],
+        donors: Mapping[str, Sequence[Painted]],
+        taken: set[str],
+        rng: np.random.Generator,
+    ) -> None:
+        """`donors` has the shapes that each material is true of. No rare colour's name may hold a `taken` word."""
+        self.shades, self.donors, self.rng = own_shades(shapes), donors, rng
+        names = dict.fromkeys([*named_colors(), *list(survey())[:RARE_NAMES]])
+        rare = [name for name in names if "/" not in name and taken.isdisjoint(name.split())]
+        self.names = BASIC, [name for name in named_colors() if name in rare], rare
+        self.words = [*BASIC, *rare, *donors, *METAL_WORDS, *(word for own in MOTIF_WORDS.values() for word in own)]
+
+    def paint(self, paints: np.ndarray, shape: Painted, slots: np.ndarray) -> list[str]:
+        """Give some `slots` [K] of the paints a look at random, and return the words for it."""
+        kind, words = self.rng.random(), []
+        if kind < 0.1:
+            words, paints[slots, PATTERN] = [one_of(MOTIF_WORDS[motif := one_of(MOTIFS, self.rng)], self.rng)], 0
+            paints[slots, MOTIF] = np.array(MOTIFS) == motif
+        elif kind < 0.14:
+            words = [one_of(METAL_WORDS, self.rng)]
+            paints[slots] = 0
+            paints[slots, COLOR], paints[slots, FINISH] = STEEL, METAL
+        elif kind < 0.14 + 0.03 * min(len(self.donors), 4):
+            words = [one_of(list(self.donors), self.rng)]
+            paints[slots], paints[slots, PATTERN] = one_of(self.donors[words[0]], self.rng).paints[BODY], 0
+        if words and self.rng.random() < 0.65:
+            return words
+        name = one_of(self.names[self.rng.choice(3, p=[0.58, 0.24, 0.18])], self.rng)
+        recolor(paints, shape if not words else shape._replace(spreads=0 * shape.spreads), slots, self._shade(name))
+        return [name, *words]
+
+    def _shade(self, name: str) -> np.ndarray:
+        if name in self.shades and self.rng.random() < OWN_SHADE:
+            return one_of(self.shades[name], self.rng)
+        color = survey()[name]
+        # Paints are duller than the survey's screen colours.
+        color = color + self.rng.uniform(0, 0.2) * (color.mean() - color) + self.rng.normal(0, 0.02 * np.ptp(color), 3)
+        return (color * self.rng.uniform(0.88, 1)).clip(0.03, 0.97)

@@ -1,6 +1,6 @@
 """From a backbone and captions to a text-to-3D model: the warm start, the gate, and the paper's training."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from copy import deepcopy
 from dataclasses import dataclass
 from typing import Literal
@@ -9,19 +9,24 @@ import numpy as np
 import pandas as pd
 import torch
 from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveInt, model_validator
+from torch import Tensor
 
 from taps3d_core.clip.model import Clip
 from taps3d_core.mappers.alignment import AlignConfig, align
 from taps3d_core.mappers.gate import fit_gate
 from taps3d_core.mappers.grafts import find_grafts
+from taps3d_core.mappers.lexicon import fill_lexicon, lexicon_card
 from taps3d_core.mappers.own_samples import sampled_examples
-from taps3d_core.mappers.pairs import Pair, draw_pairs, trainable
+from taps3d_core.mappers.pairs import Pair, PairMaker, trainable
+from taps3d_core.mappers.parts import find_parts
 from taps3d_core.models.compact import CompactGenerator
 from taps3d_core.models.flow import FlowConfig
 from taps3d_core.models.mappers import Mappers
 from taps3d_core.models.palette import texture_code
 from taps3d_core.models.store import Model
+from taps3d_core.models.words import LexiconCard
 from taps3d_core.optim.flows import CodeCloud, Examples, distil, fit_flows
+from taps3d_core.prompts.wording import tokens
 from taps3d_core.render.backgrounds import composite, premultiplied
 from taps3d_core.render.views import stored_views
 from taps3d_core.runtime.config import Config
@@ -34,7 +39,6 @@ class TrainConfig(Config):
     conditioning: Literal["caption", "image"]
     pairs: PositiveInt
     repaint: bool
-    borrow: float = Field(ge=0, le=1)
     grafts: int = Field(ge=0, le=100)
     own_samples: NonNegativeInt
     warm_steps: NonNegativeInt
@@ -59,6 +63,7 @@ class TrainingData:
     captions: pd.DataFrame
     vocabulary: pd.DataFrame
     views: Mapping[str, Arrays]
+    part_names: Mapping[str, Sequence[str]]  # the user's, for some categories' body and support
 
 
 @dataclass(frozen=True)
@@ -80,16 +85,12 @@ def one_pass(backbone: Model, steps: int, memo: Memo = NO_MEMO) -> Model:
     return student.requires_grad_(False)
 
 
-def known_examples(pairs: list[Pair], shapes: pd.DataFrame, clip: Clip, memo: Memo) -> Examples:
-    """Pairs as tensors, given the table of the training shapes' codes."""
-    phrases = [pair.text for pair in pairs] + [pair.colorless for pair in pairs]
-    embedded = memo("texts", lambda: {"texts": clip.texts(phrases).cpu().numpy()})
-    texts, colorless = torch.tensor(embedded["texts"], device=clip.device).chunk(2)
+def paired_examples(pairs: list[Pair], shapes: pd.DataFrame, texts: Tensor, colorless: Tensor | None) -> Examples:
+    """Pairs as tensors, given the table of the training shapes' codes, and their texts as the mappers take them."""
     rows = pd.Index(shapes.object_id).get_indexer(pd.Index([pair.object_id for pair in pairs]))
     textures = texture_code(np.stack([pair.paints for pair in pairs]))
-    return Examples(
-        torch.tensor(rows, device=clip.device), torch.tensor(textures, device=clip.device), texts, colorless
-    )
+    factors = torch.tensor(np.stack([pair.factors for pair in pairs]), device=texts.device)
+    return Examples(torch.tensor(rows, device=texts.device), factors.new_tensor(textures), texts, colorless, factors)
 
 
 def pictured_examples(shapes: pd.DataFrame, views: Mapping[str, Arrays], clip: Clip) -> Examples:
@@ -101,43 +102,85 @@ def pictured_examples(shapes: pd.DataFrame, views: Mapping[str, Arrays], clip: C
     return Examples(torch.arange(len(images), device=clip.device), images.new_tensor(textures), images, images)
 
 
-def warm_examples(
+def pair_maker(data: TrainingData, clip: Clip, rng: np.random.Generator) -> PairMaker:
+    captions, kinds = trainable(data.captions), dict(zip(data.vocabulary.word, data.vocabulary.kind, strict=True))
+    parts = find_parts(clip, data.shapes, captions, data.part_names)
+    return PairMaker(captions, kinds, data.shapes, parts, rng)
+
+
+def code_cloud(backbone: Model, shapes: pd.DataFrame, config: TrainConfig) -> CodeCloud:
+    generator = backbone.generator
+    assert isinstance(generator, CompactGenerator)
+    grafts = find_grafts(generator, shapes, config.grafts, config.seed)
+    return CodeCloud(shapes, config.blend, generator.palette.device, grafts)
+
+
+def embedded_examples(
     backbone: Model, data: TrainingData, clip: Clip, config: TrainConfig, rng: np.random.Generator, memo: Memo
 ) -> tuple[CodeCloud, Examples]:
-    captions, vocabulary = trainable(data.captions), data.vocabulary
     if config.own_samples:
-        return sampled_examples(backbone, clip, captions, (config.own_samples, config.pairs), config.blend, rng, memo)
-    assert isinstance(backbone.generator, CompactGenerator)
-    grafts = find_grafts(backbone.generator, data.shapes, config.grafts, config.seed)
-    cloud = CodeCloud(data.shapes, config.blend, clip.device, grafts)
+        counts = config.own_samples, config.pairs
+        return sampled_examples(backbone, clip, trainable(data.captions), counts, config.blend, rng, memo)
     if config.conditioning == "image":
-        return cloud, pictured_examples(data.shapes, data.views, clip)
-    materials = set(vocabulary.word[vocabulary.kind == "material"])
-    pairs = draw_pairs(captions, materials, data.shapes, config.pairs, config.repaint, config.borrow, rng)
-    return cloud, known_examples(pairs, data.shapes, clip, memo)
+        return code_cloud(backbone, data.shapes, config), pictured_examples(data.shapes, data.views, clip)
+    maker = pair_maker(data, clip, rng)
+    pairs = [pair for pair in maker.draw(config.pairs, config.repaint) if not pair.reserved]
+    phrases = [pair.text for pair in pairs] + [maker.colorless(pair.text) for pair in pairs]
+    embedded = memo("texts", lambda: {"texts": clip.texts(phrases).cpu().numpy()})
+    texts, colorless = torch.tensor(embedded["texts"], device=clip.device).chunk(2)
+    return code_cloud(backbone, data.shapes, config), paired_examples(pairs, data.shapes, texts, colorless)
+
+
+def text_model(backbone: Model, clip: Clip, flow: FlowConfig | None, lexicon: LexiconCard | None = None) -> Model:
+    """The backbone's generator with new mappers."""
+    changes: dict = {"flow": flow, "text_dim": clip.texts([""]).shape[1], "clip": clip.config.model_dump()}
+    changes |= {"lexicon": lexicon, "gated": not lexicon} | ({"truncation": 1.0} if flow else {})
+    model = Model(backbone.card.model_copy(update=changes)).to(clip.device)
+    model.generator = backbone.generator
+    return model
+
+
+def warm_start_on_words(
+    backbone: Model, data: TrainingData, clip: Clip, config: TrainConfig, rng: np.random.Generator, memo: Memo
+) -> tuple[Model, list[float]]:
+    """Flows that read a prompt word by word, and their losses."""
+    maker = pair_maker(data, clip, rng)
+    pairs = list(maker.draw(config.pairs, config.repaint))
+    model = text_model(backbone, clip, config.flow, lexicon_card(maker, pairs, backbone.generator, data.shapes))
+    lexicon = fill_lexicon(model, maker, data.views, clip, memo)
+    pairs = [pair for pair in pairs if not pair.reserved]
+    examples = paired_examples(pairs, data.shapes, lexicon.rows([tokens(pair.text) for pair in pairs]), None)
+    return model, fit_flows(
+        model.mappers, code_cloud(backbone, data.shapes, config), examples, config.warm_steps, 0, memo
+    )
+
+
+def warm_start_on_embeddings(
+    backbone: Model, data: TrainingData, clip: Clip, config: TrainConfig, rng: np.random.Generator, memo: Memo
+) -> tuple[Model, list[float]]:
+    """Mappers that take CLIP's embedding of a whole text, with their gate, and their losses."""
+    model = text_model(backbone, clip, flow := config.flow if config.mapper == "flow" else None)
+    if not flow and not (config.warm_steps and backbone.card.flow):
+        model.mappers.start_from(one_pass(backbone, config.distil_steps, memo).mappers)
+    known, losses = None, []
+    if config.warm_steps:
+        cloud, examples = embedded_examples(backbone, data, clip, config, rng, memo)
+        known = None if config.own_samples or config.conditioning == "image" else examples.texts
+        flows = model.mappers if flow else Mappers(model.generator, model.card.text_dim, config.flow).to(clip.device)
+        losses = fit_flows(flows, cloud, examples, config.warm_steps, config.color_penalty, memo)
+        if not flow:
+            losses += distil(model.mappers, flows, examples.texts, config.distil_steps, memo)
+    fit_gate(model, clip, trainable(data.captions), known, min(max(config.pairs // 10, 200), 3000), rng)
+    return model, losses
 
 
 def train_model(backbone: Model, data: TrainingData, clip: Clip, config: TrainConfig, memo: Memo = NO_MEMO) -> Trained:
     """Train text mappers on a frozen backbone."""
     torch.manual_seed(config.seed)
-    rng, captions = np.random.default_rng(config.seed), trainable(data.captions)
-    flow, text_dim = config.flow if config.mapper == "flow" else None, clip.texts([""]).shape[1]
-    changes = {"flow": flow, "text_dim": text_dim, "clip": clip.config.model_dump(), "gated": True}
-    model = Model(backbone.card.model_copy(update=changes | ({"truncation": 1.0} if flow else {}))).to(clip.device)
-    model.generator = backbone.generator
-    if not flow and not (config.warm_steps and backbone.card.flow):
-        model.mappers.start_from(one_pass(backbone, config.distil_steps, memo).mappers)
-
-    known, losses, lafite = None, [], config.conditioning == "image"
-    if config.warm_steps:
-        cloud, examples = warm_examples(backbone, data, clip, config, rng, memo)
-        known = None if config.own_samples or lafite else examples.texts
-        flows = model.mappers if flow else Mappers(model.generator, text_dim, config.flow).to(clip.device)
-        losses = fit_flows(flows, cloud, examples, config.warm_steps, config.color_penalty, memo)
-        if not flow:
-            losses += distil(model.mappers, flows, examples.texts, config.distil_steps, memo)
-    fit_gate(model, clip, captions, known, max(config.pairs // 10, 200), rng)
-
+    rng, lafite = np.random.default_rng(config.seed), config.conditioning == "image"
+    reads_words = config.mapper == "flow" and not lafite and not config.own_samples
+    warm_start = warm_start_on_words if reads_words else warm_start_on_embeddings
+    model, losses = warm_start(backbone, data, clip, config, rng, memo)
     warm = deepcopy(model)
-    curve = align(model, clip, captions, data.views, config.align, lafite, rng, memo)
+    curve = align(model, clip, trainable(data.captions), data.views, config.align, lafite, rng, memo)
     return Trained(model, warm, pd.DataFrame({"step": range(len(losses)), "loss": losses}), curve)

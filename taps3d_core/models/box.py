@@ -50,6 +50,14 @@ def resized(codes: Tensor, factor: Tensor) -> Tensor:
     )
 
 
+def reshaped(codes: Tensor, factors: Tensor) -> Tensor:
+    """Codes [B, D] of shapes that are longer in their collection's units by a factor [B, 3] along each axis."""
+    old = sides(codes)
+    new = old * factors
+    fit = torch.minimum(old.norm(dim=1) / new.norm(dim=1), old.amax(1).clamp(min=0.96) / new.amax(1))
+    return resized(codes + F.pad(GAIN * factors.log(), (codes.shape[1] - 3, 0)), fit)
+
+
 def stretched(codes: Tensor, amount: float | Tensor) -> Tensor:
     """Codes [B, D] with each side changed at random by up to twice this share, and the diagonal kept where it fits."""
     old = sides(codes)

@@ -8,6 +8,7 @@ from pydantic import Field, PositiveFloat
 from torch import Tensor, nn
 from torch.nn import functional as F
 
+from taps3d_core.models.words import WordReader
 from taps3d_core.runtime.config import Config
 
 TIME_FREQUENCIES = 8
@@ -52,19 +53,26 @@ class GatedBlock(nn.Module):
 
 
 class FlowMapper(nn.Module):
-    """Maps noise to a code of the same size, given a text embedding and another code if their sizes are not zero."""
+    """Maps noise to a code of the same size, given a text and another code if their sizes are not zero.
 
-    def __init__(self, config: FlowConfig, dim: int, text_dim: int, context_dim: int) -> None:
+    A text is one embedding, or with a `reader` a row of words.
+    """
+
+    def __init__(
+        self, config: FlowConfig, dim: int, text_dim: int, context_dim: int, reader: WordReader | None = None
+    ) -> None:
         super().__init__()
         self.config, self.noise_dim, self.context_dim, width = config, dim, context_dim, config.width
-        self.code_scale, self.text_scale = Standardize(dim), Standardize(text_dim)
-        self.text = nn.Sequential(nn.Linear(text_dim, width), nn.SiLU(), nn.Linear(width, width)) if text_dim else None
+        self.code_scale, self.text_scale = Standardize(dim), nn.Identity() if reader else Standardize(text_dim)
+        self.text: nn.Module | None = reader
+        if text_dim and not reader:
+            self.text = nn.Sequential(nn.Linear(text_dim, width), nn.SiLU(), nn.Linear(width, width))
         self.first = nn.Linear(dim + context_dim + 2 * TIME_FREQUENCIES, width)
         self.blocks = nn.ModuleList(GatedBlock(width) for _ in range(config.depth))
         self.last = nn.Linear(width, dim)
 
     def condition(self, text: Tensor) -> Tensor:
-        """What the flow takes from text embeddings: [B, width], at unit scale. Zero stands for no text."""
+        """What the flow takes from texts: [B, width], at unit scale. Zero stands for no text."""
         if self.text is None:
             return text.new_zeros(len(text), self.config.width)
         return F.rms_norm(self.text(self.text_scale(text)), [self.config.width])
@@ -79,6 +87,12 @@ class FlowMapper(nn.Module):
         for block in self.blocks:
             hidden = hidden + block(hidden + condition)
         return self.last(hidden).float()
+
+    def settle(self, codes: Tensor, noise: Tensor, condition: Tensor, context: Tensor) -> Tensor:
+        """Codes [B, D] that may lie between sound ones, shaken and carried to one of those."""
+        first = round(RESTART * self.config.steps)
+        start = noise.lerp(self.code_scale(codes), first / self.config.steps)
+        return self._run(start, first, condition, context) * self.code_scale.scale + self.code_scale.mean
 
     def forward(self, noise: Tensor, text: Tensor, context: Tensor) -> Tensor:
         condition = self.condition(text)

@@ -10,6 +10,7 @@ from torch import Tensor, nn
 from taps3d_core.models.flow import FlowConfig, FlowMapper
 from taps3d_core.models.generator import Codes, Generator
 from taps3d_core.models.layers import Dense, activate, rms_normalize
+from taps3d_core.models.words import LexiconCard, WordReader
 from taps3d_core.runtime.seeds import rng_for
 
 WIDTH, DEPTH, MULTIPLIER = 512, 8, 0.01
@@ -61,16 +62,25 @@ class Mappers(nn.Module):
     The texture flow also sees the geometry code, so that it knows whether it is painting legs or tyres.
     """
 
-    def __init__(self, generator: Generator, text_dim: int, flow: FlowConfig | None, truncation: float = 1) -> None:
+    def __init__(
+        self,
+        generator: Generator,
+        text_dim: int,
+        flow: FlowConfig | None,
+        truncation: float = 1,
+        lexicon: LexiconCard | None = None,
+    ) -> None:
         super().__init__()
         self.text_dim, self.flow = text_dim, flow
         self.takes_adventure = bool(flow and generator.grafts)
         self.geometry: FlowMapper | PaperMapper
         self.texture: FlowMapper | PaperMapper
         if flow:
-            self.geometry = FlowMapper(flow, generator.geometry_dim, text_dim, int(self.takes_adventure))
+            shaping = WordReader(lexicon.words, lexicon.shaping, flow.width) if lexicon else None
+            painting = WordReader(lexicon.words, lexicon.words, flow.width) if lexicon else None
+            self.geometry = FlowMapper(flow, generator.geometry_dim, text_dim, int(self.takes_adventure), shaping)
             once = flow.model_copy(update={"restarts": 0})
-            self.texture = FlowMapper(once, generator.texture_dim, text_dim, generator.geometry_dim)
+            self.texture = FlowMapper(once, generator.texture_dim, text_dim, generator.geometry_dim, painting)
         else:
             self.geometry = PaperMapper(generator.geometry_dim, text_dim, truncation)
             self.texture = PaperMapper(generator.texture_dim, text_dim, truncation)
@@ -81,6 +91,19 @@ class Mappers(nn.Module):
     def forward(self, noise: Noise, text: Tensor, adventure: float = ADVENTURE) -> Codes:
         geometry = self.shape_code(noise.geometry, text, adventure)
         return Codes(geometry, self.texture(noise.texture, text, geometry.detach()))
+
+    def between(self, noise: Noise, texts: Sequence[Tensor], codes: Codes, share: float, adventure: float) -> Codes:
+        """Sound codes near `codes`, which lie this share of the way between those of two texts.
+
+        A line between two forms runs through broken ones, so the flow settles the point on a shape that it knows.
+        """
+        assert isinstance(self.geometry, FlowMapper)
+        start, end = map(self.geometry.condition, texts)
+        context, geometry = adventure_context(start.new_full([1, 1], adventure)), codes.geometry
+        for run in range(1, 3):
+            geometry = self.geometry.settle(geometry, noise.geometry.roll(run, 1), start.lerp(end, share), context)
+        start, end = (self.texture(noise.texture, text, geometry) for text in texts)
+        return Codes(geometry, start.lerp(end, share))
 
     def start_from(self, prior: "Mappers") -> None:
         """Make the paper's networks give exactly what GET3D's do, whatever the text.

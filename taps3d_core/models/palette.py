@@ -19,6 +19,7 @@ PAINT_DIM = len(CENTRE)
 NEAR_OWN = 0.1  # a colour this near to one of the collection's becomes that
 SAME_COLOR = 0.06  # and two of a shape's that are this near become one
 LEAST_GRAIN = 0.008  # of the brightness
+METAL = (0.35, 1.0)  # a finish that any collection's shapes can be asked for
 
 
 def texture_code(paints: np.ndarray) -> np.ndarray:
@@ -37,7 +38,8 @@ def settled_paints(codes: Tensor, palette: Tensor, own_colors: bool) -> Tensor:
     distance, nearest = torch.cdist(paints[..., COLOR], palette[:, COLOR]).min(2)
     color = palette[nearest, COLOR].where((distance < NEAR_OWN)[..., None] | own_colors, paints[..., COLOR])
     color = color.take_along_dim((torch.cdist(color, color) < SAME_COLOR).byte().argmax(2)[..., None], 1)
-    finish = palette[torch.cdist(paints[..., FINISH], palette[:, FINISH]).argmin(2), FINISH]
+    finishes = torch.cat([palette[:, FINISH], palette.new_tensor([METAL])])
+    finish = finishes[torch.cdist(paints[..., FINISH], finishes).argmin(2)]
     pattern = (4 * paints[..., PATTERN]).round().clamp(0, 4) / 4
     strength, tile = paints[..., GRAIN].max(2)
     grain = F.one_hot(tile, GRAINS) * F.threshold(strength, LEAST_GRAIN, 0)[..., None]

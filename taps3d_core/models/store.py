@@ -17,6 +17,7 @@ from taps3d_core.models.generator import Generator
 from taps3d_core.models.mappers import Mappers
 from taps3d_core.models.migrations import migrated
 from taps3d_core.models.stylegan import StyleConfig, StyleGenerator
+from taps3d_core.models.words import Lexicon, LexiconCard
 from taps3d_core.runtime.config import Config, validated
 from taps3d_core.runtime.files import write_whole
 
@@ -34,6 +35,7 @@ class ModelCard(Config):
     baked_light: bool = False  # the texture already holds the light of the training pictures
     unit_text: bool = True  # text embeddings are brought to unit length
     gated: bool = True
+    lexicon: LexiconCard | None = None  # for mappers that read words, and not one embedding
 
 
 class TensorsUpTo(TorchFunctionMode):
@@ -59,7 +61,8 @@ class Model(nn.Module):
         self.card = card
         made = card.generator
         self.generator: Generator = CompactGenerator(made) if isinstance(made, CompactConfig) else StyleGenerator(made)
-        self.mappers = Mappers(self.generator, card.text_dim, card.flow, card.truncation)
+        self.mappers = Mappers(self.generator, card.text_dim, card.flow, card.truncation, card.lexicon)
+        self.lexicon = Lexicon(card.lexicon, card.text_dim) if card.lexicon else None
         self.gate: nn.Module | None = None
         if card.text_dim and card.gated:
             self.gate = nn.Sequential(nn.Linear(card.text_dim, 128), nn.SiLU(), nn.Linear(128, 1))

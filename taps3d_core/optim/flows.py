@@ -9,8 +9,8 @@ import torch
 from torch import Tensor
 from torch.nn import functional as F
 
-from taps3d_core.models.box import stretched
-from taps3d_core.models.flow import FlowMapper
+from taps3d_core.models.box import reshaped, stretched
+from taps3d_core.models.flow import FlowMapper, Standardize
 from taps3d_core.models.layers import Dense
 from taps3d_core.models.mappers import Mappers, Noise, adventure_context
 from taps3d_core.optim.trainer import Trainer
@@ -56,8 +56,14 @@ class CodeCloud:
 class Examples:
     shapes: Tensor  # [N], into the cloud
     textures: Tensor  # codes [N, D]
-    texts: Tensor  # [N, T]; T is 0 for a prior
-    colorless: Tensor  # [N, T], the same texts without their colours
+    texts: Tensor  # [N, T], embeddings or rows of words; T is 0 for a prior
+    colorless: Tensor | None = None  # [N, T], embeddings of the same texts without their colours
+    factors: Tensor | None = None  # [N, 3], by which the texts ask for the shapes to be stretched
+
+    def draw(self, cloud: CodeCloud, rows: Tensor, adventure: Tensor) -> Tensor:
+        """A geometry code [B, D] for each of these examples [B]."""
+        codes = cloud.draw(self.shapes[rows], adventure)
+        return codes if self.factors is None else reshaped(codes, self.factors[rows])
 
 
 def flow_loss(flow: FlowMapper, codes: Tensor, condition: Tensor, context: Tensor) -> Tensor:
@@ -80,12 +86,11 @@ def fit_flows(
         """The ends of the range come up often, so that they are learned exactly."""
         return (1.2 * torch.rand(count, device=examples.texts.device) - 0.1).clamp(0, 1)
 
-    for flow, codes in (
-        (geometry, cloud.draw(examples.shapes, adventures(len(examples.shapes)))),
-        (texture, examples.textures),
-    ):
+    everyone = torch.arange(len(examples.shapes), device=examples.shapes.device)
+    shapes = examples.draw(cloud, everyone, adventures(len(everyone)))
+    for flow, codes in ((geometry, shapes), (texture, examples.textures)):
         flow.code_scale.fit(codes)
-        if mappers.text_dim:
+        if mappers.text_dim and isinstance(flow.text_scale, Standardize):
             flow.text_scale.fit(examples.texts)
     hidden = [
         weight
@@ -97,13 +102,14 @@ def fit_flows(
     for _ in trainer.run(memo):
         rows = torch.randint(len(examples.texts), [batch], device=device)
         adventure = adventures(batch * copies)
-        shape, text = cloud.draw(examples.shapes[rows].repeat(copies), adventure), examples.texts[rows]
+        shape, text = examples.draw(cloud, rows.repeat(copies), adventure), examples.texts[rows]
         with autocast(device):
-            # Colour words should not reach the shape, so that a seed keeps its shape when they change. So the flow
-            # learns from the colourless text, and the whole text learns only to stand for that.
-            condition, plain = geometry.condition(text), geometry.condition(examples.colorless[rows])
-            taught = (plain if color_penalty else condition).repeat(copies, 1)
-            loss = flow_loss(geometry, shape, taught, adventure_context(adventure[:, None]))
+            # A seed should keep its shape when a colour word changes, but one embedding mixes all words. So the flow
+            # learns from the colourless text, and a penalty draws the whole text's condition to that one's.
+            plain = condition = geometry.condition(text)
+            if color_penalty and examples.colorless is not None:
+                plain = geometry.condition(examples.colorless[rows])
+            loss = flow_loss(geometry, shape, plain.repeat(copies, 1), adventure_context(adventure[:, None]))
             loss = loss + color_penalty * F.mse_loss(condition.float(), plain.float())
             loss = loss + flow_loss(texture, examples.textures[rows], texture.condition(text), shape[:batch])
         trainer.step(loss)

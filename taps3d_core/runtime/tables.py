@@ -11,6 +11,7 @@ import safetensors.numpy
 from taps3d_core.runtime.files import Arrays, pack, replacing
 
 FORMAT_VERSION = 1
+UNSORTED = "object"  # the category of whatever has no other
 
 
 def write_table(table: pd.DataFrame, path: Path) -> None:

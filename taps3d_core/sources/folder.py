@@ -8,11 +8,12 @@ import numpy as np
 
 from taps3d_core.geometry.mesh import Mesh
 from taps3d_core.runtime.files import printable
+from taps3d_core.runtime.tables import UNSORTED
 from taps3d_core.sources.archive import unpacked_whole
 from taps3d_core.sources.entry import Entry, Loaded
 from taps3d_core.sources.formats.neighbours import Neighbours
 from taps3d_core.sources.formats.read import MeshError, read_mesh
-from taps3d_core.sources.names import UNSORTED, folder_categories, spellings
+from taps3d_core.sources.names import folder_categories, spellings
 from taps3d_core.sources.walk import File
 
 

@@ -10,13 +10,14 @@ from pydantic import Field, NonNegativeInt, PositiveInt, model_validator
 from taps3d_core.runtime.config import Config
 from taps3d_core.runtime.files import behind_link, printable
 from taps3d_core.runtime.problems import Problem, problem_lines
+from taps3d_core.runtime.tables import UNSORTED
 from taps3d_core.sources import rendered, shapenet
 from taps3d_core.sources.builtin import catalog
 from taps3d_core.sources.contents import AGAIN, contents
 from taps3d_core.sources.entry import Entry, Loaded, pose
 from taps3d_core.sources.folder import folder_entries
 from taps3d_core.sources.formats.read import READERS, MeshError
-from taps3d_core.sources.names import UNSORTED, matching_category
+from taps3d_core.sources.names import matching_category
 from taps3d_core.sources.splits import listed_splits
 from taps3d_core.sources.sweethome import library_entries
 

@@ -7,9 +7,9 @@ from itertools import dropwhile, groupby
 from pathlib import PurePosixPath
 
 from taps3d_core.runtime.files import printable
+from taps3d_core.runtime.tables import UNSORTED
 from taps3d_core.sources.formats.neighbours import folded
 
-UNSORTED = "object"
 FORMAT_WORDS = {"obj", "glb", "gltf", "dae", "collada", "fbx", "ply", "stl", "blend", "usd", "usdz", "3ds", "zip"}
 # A name made of these and of formats says nothing of what it holds, as in "Models/OBJ format" or "scene.gltf".
 PACKAGING = FORMAT_WORDS | {

@@ -8,11 +8,11 @@ import javaproperties
 import numpy as np
 
 from taps3d_core.runtime.files import printable
+from taps3d_core.runtime.tables import UNSORTED
 from taps3d_core.sources.archive import unpacked
 from taps3d_core.sources.entry import Entry, Loaded, pose
 from taps3d_core.sources.formats.neighbours import Neighbours
 from taps3d_core.sources.formats.read import read_mesh
-from taps3d_core.sources.names import UNSORTED
 
 CATALOGUE = "PluginFurnitureCatalog.properties"
 

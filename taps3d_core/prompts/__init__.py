@@ -1,0 +1,1 @@
+"""How people word a request, and how a model reads one."""
