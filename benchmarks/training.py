@@ -14,6 +14,7 @@ from benchmarks.timing import SEED, Row, median
 from pipeline.stage import params, read_yaml
 from taps3d_core import TextTo3D
 from taps3d_core.app.params import PRESETS, overlay
+from taps3d_core.captions.ranking import CaptionConfig
 from taps3d_core.clip.files import ClipConfig
 from taps3d_core.clip.model import Clip
 from taps3d_core.mappers.alignment import align
@@ -74,7 +75,8 @@ def recipes(scratch: Path) -> Iterator[Row]:
     shapes, captions, vocabulary, truth = (
         read_table(Path(f"data/{name}.parquet")) for name in ("codes", "captions", "vocab", "truth")
     )
-    data = TrainingData(shapes, captions, vocabulary, views := Shards(Path("data/views")))
+    parts = params("caption", CaptionConfig).parts
+    data = TrainingData(shapes, captions, vocabulary, views := Shards(Path("data/views")), parts)
     sample = params("sample", SampleConfig).model_copy(
         update={"per_category": 75, "probes": 0, "most": None, "names": 0, "views": 1, "seed": SEED}
     )

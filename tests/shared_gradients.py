@@ -34,8 +34,11 @@ config = AlignConfig(
     size=96,
 )
 targets = Targets(*(torch.tensor(np.stack([scans[name][key] for name in names])) for key in Targets._fields))
+targets = targets._replace(paint=targets.paint % model.generator.config.paints)
 drawn = draw_batch(targets, torch.arange(COUNT), 0 * codes.detach(), rng)
-batch = Batch(names, loaded.clip.texts(["a red car", "a table", "a blue chair"]), model.mappers.noise(seeds), seeds)
+texts = ["a red car", "a table", "a blue chair"]
+words = model.lexicon.rows([text.split() for text in texts])
+batch = Batch(names, loaded.clip.texts(texts), words, model.mappers.noise(seeds), seeds)
 
 
 def gradient(weights, losses):

@@ -12,6 +12,7 @@ import torch
 import trimesh
 from PIL import Image
 from ruamel.yaml import YAML
+from test_scanning import scanned
 
 from pipeline import evaluate, report, sample
 from taps3d_core import TextTo3D
@@ -79,7 +80,7 @@ def test_the_papers_mappers_train_without_held_out_objects(project, clip, tmp_pa
     views = {name: shards[name] for name in shapes.object_id}
     backbone = Model.load(data / "backbone", torch.device("cpu"))
     captions, vocabulary = read_table(data / "captions.parquet"), read_table(data / "vocab.parquet")
-    trained = train_model(backbone, TrainingData(shapes, captions, vocabulary, views), clip, config)
+    trained = train_model(backbone, TrainingData(shapes, captions, vocabulary, views, {}), clip, config)
     trained.model.save(tmp_path)
     loaded = TextTo3D(Model.load(tmp_path, torch.device("cpu")), clip)
     assert loaded.codes(["a car"], [0]).geometry.shape == (1, len(shapes.code[0]))
@@ -90,9 +91,7 @@ def test_generate_writes_a_textured_mesh_and_overwrites_nothing(project, shell):
     shell("taps3d", "generate", "a red car", "--out", "car.glb", cwd=project)
     mesh = trimesh.load_mesh(project / "car.glb")
     assert mesh.volume > 0
-    red, green, blue = np.median(trimesh.visual.uv_to_color(mesh.visual.uv, mesh.visual.material.baseColorTexture), 0)[
-        :3
-    ]
+    red, green, blue = next(inspect_path(project / "car.glb"))["mean_color"]
     assert red > 1.3 * max(green, blue)
     before = (project / "car.glb").read_bytes()
     assert "car.glb exists" in shell(
@@ -219,7 +218,7 @@ def test_an_interpolation_runs_from_one_prompts_shape_to_the_others(model):
     shapes = model.interpolate("a red car", "a blue car", 3, seed=2, texture_size=256)
     for shape, prompt in ((shapes[0], "a red car"), (shapes[2], "a blue car")):
         np.testing.assert_array_equal(shape.mesh.vertices, model.generate(prompt, 2, texture_size=256).mesh.vertices)
-    redness = [np.median(shape.mesh.textures[0] @ [1, 0, -1]) for shape in shapes]
+    redness = [scanned(shape.mesh).colors.mean(0) @ [1, 0, -1] for shape in shapes]
     assert redness[0] > redness[1] > redness[2]
 
 
@@ -261,7 +260,7 @@ def test_seeds(model):
     [
         (" ", "empty"),
         ("a very " * 50 + "red car", "at most 75"),
-        ("a cat", "car, chair, motorbike, table"),
+        ("a cat", "does not read as anything"),
         ("红色的 car", "not in English"),
     ],
 )
