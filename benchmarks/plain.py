@@ -22,6 +22,7 @@ from taps3d_core.geometry.mesh import area_vectors
 from taps3d_core.geometry.tets import Surface, _triangle_table, lattice, surface_vertices
 from taps3d_core.models.generator import Fields, Generator
 from taps3d_core.models.store import Model
+from taps3d_core.prompts.wording import tokens
 from taps3d_core.render.differentiable import render
 from taps3d_core.render.raster import interpolate, rasterize
 
@@ -69,7 +70,8 @@ def write_glb(
     model: Model, network: torch.nn.Module, prompt: str, seed: int, count: int, size: int, path: Path
 ) -> None:
     """With `count` triangles and a texture of `size` texels a side."""
-    shape = model.generator(model.mappers(model.mappers.noise([seed]), embed_texts(network, [prompt])))
+    said = model.lexicon.rows([tokens(prompt)]) if model.lexicon else embed_texts(network, [prompt])
+    shape = model.generator(model.generator.settled(model.mappers(model.mappers.noise([seed]), said)))
     vertices, faces = simplify(*(x.cpu().numpy() for x in dense_surface(model.generator, shape)), target_count=count)
     source, faces, uv = xatlas.parametrize(vertices, faces)
     faces, flat = faces.astype(np.int32), np.column_stack([2 * uv - 1, np.ones_like(uv)]) * np.float32([1, -1, 0, 1])
@@ -93,7 +95,8 @@ def training_step(
 ) -> None:
     """The gradient of Eq. 3 at 1024 pixels, given real views [B, 3, 224, 224] that already have their backgrounds."""
     generator, text = model.generator, embed_texts(network, captions)
-    shapes = generator(model.mappers(model.mappers.noise(range(len(captions))), text)).unbind()
+    said = model.lexicon.rows(list(map(tokens, captions))) if model.lexicon else text
+    shapes = generator(model.mappers(model.mappers.noise(range(len(captions))), said)).unbind()
     surfaces = [dense_surface(generator, shape) for shape in shapes]
     images = render(surfaces, [partial(color, generator, shape) for shape in shapes], cameras, 1024)
     fake = embed_images(

@@ -150,7 +150,8 @@ def grafts_of(
     generator: CompactGenerator, row: int, codes: Tensor, surveys: list[Survey], known: Tensor, count: int, seed: int
 ) -> Tensor:
     """Up to `count` codes [K, D] with this host, from the least new to the newest."""
-    dim, made = generator.config.form_dim, []
+    dim = generator.config.form_dim
+    made: list[Tensor] = []
     for other, graft, a, b in candidates(row, surveys, rng_for(seed, "grafts", row))[:TRIES]:
         ours, theirs = surveys[row].sections[graft.axis][a], surveys[other].sections[graft.axis][b]
         if len(made) < MEASURED * count and ours.agreement(theirs) >= AGREEMENT:

@@ -73,7 +73,7 @@ def _four_legs(rng: Generator, x: float, z: float, top: float, r: float, paint: 
         head, foot = np.array([side * x * inset, top, z * inset]), np.array([side * x * splay, 0, z * splay])
         if style == "bowed":
             knee = np.array([side * (x + 1.5 * r), 0.7 * top, z + r])
-            path = [head - (0, r / 2, 0), knee, head * (1, 0.2, 1), (knee[0], r, knee[2])]
+            path = np.array([head - (0, r / 2, 0), knee, head * (1, 0.2, 1), (knee[0], r, knee[2])])
             yield from both_sides(*beams(path, r, paint))
         elif style == "square":
             yield from both_sides(rod(head, foot, r, paint, sides=4))

@@ -1,10 +1,12 @@
 """Cars: a body on wheels, a cabin on its belt line, and extras."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
 from numpy.random import Generator
 
+from taps3d_core.geometry.mesh import Mesh
 from taps3d_core.sources.builtin.paints import GLASS, HEADLIGHT, IRON, RUBBER, STEEL, TAILLIGHT
 from taps3d_core.sources.builtin.solids import Parts, beams, both_sides, box, hull, oval, rod, slab
 
@@ -147,7 +149,7 @@ def car(style: Style, rng: Generator, main: Paint, accent: Paint) -> Parts:
         yield from _wheel((0.08 - x, floor + 0.7 * body, 0), (-0.36, 0, 0), min(0.85 * wheel, 0.4))
 
 
-def _wheel(inner: tuple, width: tuple, radius: float) -> Parts:
+def _wheel(inner: tuple, width: tuple, radius: float) -> Iterator[Mesh]:
     start, across = np.array(inner), np.array(width)
     yield rod(start, start + across, radius, RUBBER, sides=24)
     yield rod(start + 0.8 * across, start + 1.04 * across, 0.58 * radius, STEEL, sides=16)

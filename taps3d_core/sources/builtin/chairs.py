@@ -57,7 +57,7 @@ def armchair(rng: Generator, main: Paint, frame: Paint) -> Parts:
     yield "arms"
     yield from base(rng, kinds, inset * x, inset * z, feet + 0.02, 0.024, frame)
     if style == "tub":
-        plan = (ROUND, ROUNDED)[power := rng.integers(2)] * (x, z)
+        plan = (ROUND, ROUNDED)[power := int(rng.integers(2))] * (x, z)
         rim = oval(np.linspace(60, 300, 13), 2 + 2 * power) * (x - 0.04, z - 0.04)
         heights = rest + (top - rest) * np.sin(np.linspace(0, np.pi, 13)) ** 2
         posts = [
@@ -161,11 +161,9 @@ def _back(rng: Generator, low: tuple, high: tuple, z: float, r: float, paint: Pa
         yield slab([at(0, 0.15), at(0.93, 0.35)], paint, 0.9 * r)
         return
     yield from both_sides(*beams([at(0, 1), at(rng.choice([1, 1, 1.1]), 1)], r, paint))
-    spans = {"open": [(rng.uniform(0.35, 0.65), 1)], "ladder": [(0.3, 0.37), (0.6, 0.67), (0.9, 1)]}.get(
-        style, [(rail, 1)]
-    )
-    yield from (slab([at(start, 1), at(end, 1)], paint, 0.9 * r) for start, end in spans)
+    spans = {"open": [(rng.uniform(0.35, 0.65), 1.0)], "ladder": [(0.3, 0.37), (0.6, 0.67), (0.9, 1.0)]}
+    yield from (slab([at(start, 1), at(end, 1)], paint, 0.9 * r) for start, end in spans.get(style, [(rail, 1)]))
     if style == "splat":
         yield slab([at(0, rng.uniform(0.1, 0.4)), at(rail, rng.uniform(0.2, 0.45))], paint, 0.85 * r)
-    for start, end in {"spindle": [(0.5, 0.5), (0, 0)], "cross": [(1, -1)]}.get(style, []):
+    for start, end in {"spindle": [(0.5, 0.5), (0.0, 0.0)], "cross": [(1.0, -1.0)]}.get(style, []):
         yield from both_sides(*beams([at(0, start), at(rail, end)], 0.85 * r, paint))

@@ -172,7 +172,7 @@ def _chassis(
     )
 
 
-def _guard(axle: float, wheel: float, degrees: tuple, z: float, paint: Paint) -> Mesh:
+def _guard(axle: float, wheel: float, degrees: tuple[float, float], z: float, paint: Paint) -> Mesh:
     """A solid mudguard over a wheel, between two angles from the front."""
     return slab(
         [(axle + (wheel + 0.04) * a, wheel + (wheel + 0.04) * b, z - 0.02) for a, b in oval(np.linspace(*degrees, 9))],
