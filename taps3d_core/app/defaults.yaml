@@ -9,7 +9,7 @@ clip: # an open_clip model: it captions, reads prompts and gives the training lo
 
 prepare:
   source: taps3d_core/sources/builtin # or a folder or zip of meshes, ShapeNet, GET3D's renders, or .sh3f libraries
-  per_category: 100 # built-in objects in each of its four categories; the data stages' time grows with it
+  per_category: 64 # built-in objects in each of its four categories; the data stages' time grows with it
   categories: {} # category -> regular expression on the models' names, or ShapeNet's synset id in quotes; empty takes all
   hold_out: true # keeps 3 objects in 10 for scoring; false trains on every one, and gives no FID, FPD or coverage
   splits: pipeline/none # a folder with train.txt, val.txt and test.txt, in place of the 7:1:2 hash
@@ -71,7 +71,7 @@ backbone:
     truncation: 1.0 # lower gives safer and less varied shapes; the authors' code has 0.7
   generator:
     form_dim: 48 # size of a shape's code; costs little
-    hidden: 96 # units that the planes are made from; the model's size is proportional, and more suit a varied collection
+    hidden: null # units that the planes are made from, and so the model's size; null takes 96 to 192, by the number of shapes
     planes: 40 # texels a side; the model's size grows with its square
     head_width: 32 # hidden units that turn the planes' features into distance and paint
     paints: 12 # the most that a shape may have; beyond it, the smallest join those most like them

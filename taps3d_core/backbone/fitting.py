@@ -61,6 +61,11 @@ def tolerance_for(triangles: float) -> float:
     return float(np.interp(np.log10(triangles), [2, 3], [0.0016, 0.0008]))
 
 
+def hidden_for(shapes: int) -> int:
+    """Planes are linear in the hidden units, so unlike shapes need nearly one each."""
+    return min(max(32 * round(0.75 * shapes / 32), 96), 192)
+
+
 def slotted_paints(
     scans: Sequence[Arrays], grains: Sequence[np.ndarray], categories: pd.Series, most: int
 ) -> tuple[np.ndarray, list[np.ndarray]]:
@@ -95,9 +100,10 @@ def make_backbone(
     (tiles, grains), (frames, axes) = learn_grains(scans, pattern_size), frames_of(scans)
     paints, slots = slotted_paints(scans, grains, shapes.category, size.paints)
     count, palette = paints.shape[1], collection_palette(scans)
+    hidden = size.hidden or hidden_for(len(shapes))
     made = CompactConfig(
-        **size.model_dump() | {"paints": count, "pattern_size": pattern_size},
-        patterns=min(len(patterned), size.hidden),
+        **size.model_dump() | {"paints": count, "pattern_size": pattern_size, "hidden": hidden},
+        patterns=min(len(patterned), hidden),
         palette=len(palette),
         growth=float(scans[0]["growth"][0]),
         tolerance=tolerance_for(np.median([scan["triangles"] for scan in scans])),

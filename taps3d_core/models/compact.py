@@ -32,7 +32,7 @@ class CompactSize(Config):
     """What a user chooses."""
 
     form_dim: int = Field(ge=1, le=1024)
-    hidden: int = Field(ge=2, le=2048)
+    hidden: int | None = Field(ge=2, le=2048)
     planes: int = Field(ge=8, le=512)
     head_width: int = Field(ge=4, le=1024)
     paints: int = Field(ge=2, le=64)
@@ -43,6 +43,7 @@ class CompactSize(Config):
 class CompactConfig(CompactSize):
     """And what the collection decides."""
 
+    hidden: int = Field(ge=2, le=2048)
     patterns: NonNegativeInt = Field(le=2048)  # independent ones
     palette: PositiveInt = Field(le=4096)  # distinct paints
     growth: PositiveFloat
