@@ -43,7 +43,10 @@ def minutes_to_run(params: dict, objects: int) -> float | None:
     if backbone["published"]["category"]:
         return None
     generator = backbone["generator"]
-    texels, cells = generator["hidden"] * generator["planes"] ** 2 / (96 * 40**2), (generator["lattice"] / 152) ** 2
+    texels, cells = (
+        (generator["hidden"] or 96) * generator["planes"] ** 2 / (96 * 40**2),
+        (generator["lattice"] / 152) ** 2,
+    )
     view = 0.4 if params["render"]["engine"] == "blender" else 0.0012
     seconds = [
         75,
