@@ -53,7 +53,7 @@ stages:
     outs: [data/scans]
 
   embed:
-    desc: Embed every object's views with CLIP.
+    desc: Embed every object's views with SigLIP, or with CLIP for the paper's recipe.
     cmd: python -m pipeline.embed
     params: [clip, embed]
     deps: [
@@ -66,35 +66,36 @@ stages:
   vocab:
     desc: Choose the nouns and adjectives that captions may use.
     cmd: python -m pipeline.vocab
-    params: [clip, vocab]
+    params: [clip, embed.recipe, vocab]
     deps: [
       data/taxonomy.parquet, data/embeddings.parquet, data/objects.parquet,
-      pipeline/vocab.py, pipeline/stage.py, taps3d_core/captions, taps3d_core/clip, taps3d_core/geometry,
-      taps3d_core/runtime,
+      pipeline/vocab.py, pipeline/stage.py, taps3d_core/captions, taps3d_core/clip,
+      taps3d_core/render, taps3d_core/geometry, taps3d_core/runtime,
     ]
     outs: [data/vocab.parquet]
 
   retrieve:
-    desc: Retrieve each object's top nouns and adjectives.
+    desc: Measure each object, and retrieve the nouns and adjectives that are true of it.
     cmd: python -m pipeline.retrieve
-    params: [clip, retrieve]
+    params: [clip, embed.recipe, retrieve]
     deps: [
-      data/embeddings.parquet, data/objects.parquet, data/scans, data/vocab.parquet,
-      pipeline/retrieve.py, pipeline/stage.py, taps3d_core/captions, taps3d_core/clip, taps3d_core/geometry,
-      taps3d_core/runtime,
+      "${retrieve.labels}", data/embeddings.parquet, data/meshes, data/objects.parquet, data/vocab.parquet,
+      pipeline/retrieve.py, pipeline/stage.py, taps3d_core/captions, taps3d_core/clip,
+      taps3d_core/render, taps3d_core/geometry, taps3d_core/runtime,
     ]
     outs: [data/words.parquet]
 
   caption:
-    desc: Template each object's words into captions, and keep the best.
+    desc: Template each object's words into captions, keep the best, and apply the user's corrections.
     cmd: python -m pipeline.caption
-    params: [caption, clip]
+    params: [caption, clip, embed.recipe]
     deps: [
-      data/embeddings.parquet, data/objects.parquet, data/words.parquet,
-      pipeline/caption.py, pipeline/stage.py, taps3d_core/captions, taps3d_core/clip, taps3d_core/geometry,
-      taps3d_core/runtime,
+      "${caption.corrections}", data/embeddings.parquet, data/objects.parquet, data/views, data/vocab.parquet,
+      data/words.parquet, pipeline/caption.py, pipeline/stage.py, taps3d_core/captions, taps3d_core/clip,
+      taps3d_core/reports/captions.py, taps3d_core/reports/pages.py, taps3d_core/render,
+      taps3d_core/geometry, taps3d_core/runtime,
     ]
-    outs: [data/captions.parquet]
+    outs: [data/captions.parquet, reports/captions.html: {cache: false}]
 
   backbone:
     desc: Train the unconditional generator on the train split, or import a published one.

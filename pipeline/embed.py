@@ -1,4 +1,4 @@
-"""Embed every object's views with CLIP."""
+"""Embed every object's views."""
 
 from pathlib import Path
 

@@ -2,20 +2,22 @@
 
 from pathlib import Path
 
-from pipeline.stage import params, run
+from pipeline.stage import params, resuming, run
+from taps3d_core.captions.measures import measured
 from taps3d_core.captions.retrieval import RetrieveConfig, retrieve_words
+from taps3d_core.clip.embedding import EmbedConfig, caption_model
 from taps3d_core.clip.files import ClipConfig
-from taps3d_core.clip.model import Clip
-from taps3d_core.runtime.device import default_device
-from taps3d_core.runtime.tables import Shards, read_table, write_table
+from taps3d_core.runtime.tables import read_table, write_table
 
 
 def main() -> None:
     config = params("retrieve", RetrieveConfig)
-    clip = Clip(params("clip", ClipConfig), default_device())
+    recipe = params("embed", EmbedConfig).recipe
+    model = caption_model(recipe, params("clip", ClipConfig))
     objects = read_table(Path("data/objects.parquet")).merge(read_table(Path("data/embeddings.parquet")))
-    objects = objects.merge(Shards(Path("data/scans")).table("palette", "outline"))
-    words = retrieve_words(clip, objects, read_table(Path("data/vocab.parquet")), config)
+    with resuming(meshes := Path("data/meshes")) as memo:
+        objects = measured(objects, meshes, recipe, memo)
+    words = retrieve_words(model, objects, read_table(Path("data/vocab.parquet")), config)
     write_table(words, Path("data/words.parquet"))
 
 

@@ -9,50 +9,48 @@ import pandas as pd
 
 from taps3d_core.app.params import default_params, overlay, plain
 from taps3d_core.captions.chain import ChainConfig, caption_objects
-from taps3d_core.clip.embedding import EmbedConfig, embed_objects, shared_clip
-from taps3d_core.clip.files import ClipConfig
+from taps3d_core.captions.labels import read_labels
+from taps3d_core.captions.retrieval import LABEL_COLUMNS
 from taps3d_core.render.dataset import RenderConfig, render_record
 from taps3d_core.runtime.config import validated
 from taps3d_core.runtime.files import NO_MEMO, check_free, replacing
 from taps3d_core.runtime.parallel import map_shards
 from taps3d_core.runtime.tables import write_table
-from taps3d_core.scan.targets import palette_record
 from taps3d_core.sources.collection import prepare
 from taps3d_core.sources.listing import PrepareConfig
 
-# Such a folder holds things of any kind, so no noun is owed a share, and like outlines need not be like things.
-ANY_THINGS = {"vocab": {"nouns": {}}, "retrieve": {"neighbors": 0.0, "balance": 0.0}}
 FORMATS = (".parquet", ".csv", ".jsonl")
 FORMULA = r"^(?=\s*[=+\-@]|[\t\r])"  # the start of a cell that a spreadsheet would compute
 
 
 class Sections(ChainConfig):
-    clip: ClipConfig
     prepare: PrepareConfig
     render: RenderConfig
-    embed: EmbedConfig
 
 
 def caption_meshes(
-    path: str | Path, per_object: int = 20, views: int = 6, up: str = "+y", front: str | None = None
+    path: str | Path,
+    per_object: int = 20,
+    views: int = 4,
+    up: str = "+y",
+    front: str | None = None,
+    names: bool = True,
+    labels: str | Path | None = None,
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
     """The caption table of any source, with each object's `source` in place of a split, and the problems table."""
     params = plain(default_params())
-    overlay(params, ANY_THINGS)
     pose = {"source": str(path), "up": up, "front": front or ("-y" if up.endswith("z") else "+z")}
     counts = {"render": {"views": views}, "embed": {"views": views}, "caption": {"per_object": per_object}}
-    overlay(params, {"prepare": pose} | counts)
+    overlay(params, {"prepare": pose, "retrieve": {"names": names, "labels": labels and str(labels)}} | counts)
     config = validated(Sections, {section: params[section] for section in Sections.model_fields})
     with TemporaryDirectory() as scratch:
         meshes, pictures = Path(scratch, "meshes"), Path(scratch, "views")
         collection = prepare(config.prepare, meshes)
+        read_labels(config.retrieve.labels, collection.objects.object_id, LABEL_COLUMNS)  # a fault shows early
         map_shards(partial(render_record, config=config.render), meshes, pictures, NO_MEMO, "render")
-        palettes = map_shards(palette_record, meshes, None, NO_MEMO, "colours")
-        embeddings = embed_objects(config.clip, pictures, config.embed, NO_MEMO)
-    objects = collection.objects.merge(embeddings).assign(split="train")  # nothing is held out from the statistics
-    objects["palette"] = [palettes[name]["palette"] for name in objects.object_id]
-    table = caption_objects(shared_clip(config.clip), objects, collection.nouns, config).captions.drop(columns="split")
-    return table.merge(objects[["object_id", "source"]]), collection.problems
+        objects = collection.objects.assign(split="train")  # nothing is held out from the statistics
+        table = caption_objects(objects, collection.nouns, meshes, pictures, config).captions
+    return table.drop(columns=["split", "withhold"]).merge(objects[["object_id", "source"]]), collection.problems
 
 
 def check_table(path: Path, overwrite: bool) -> None:

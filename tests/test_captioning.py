@@ -1,11 +1,21 @@
-"""`taps3d caption`."""
+"""What captions say, and `taps3d caption`."""
 
+import numpy as np
 import pandas as pd
 import pytest
 import trimesh
 
 from taps3d_core.app.cli import main
-from taps3d_core.captioning import write_captions
+from taps3d_core.captioning import caption_meshes, write_captions
+from taps3d_core.captions import adjectives, things
+from taps3d_core.captions.labels import read_labels, understood
+from taps3d_core.captions.measures import measure_record, measure_table
+from taps3d_core.captions.nouns import named_nouns, seen_nouns
+from taps3d_core.captions.paper import sentences
+from taps3d_core.captions.ranking import CaptionConfig, candidates, rerank
+from taps3d_core.captions.vocabulary import listed_nouns
+from taps3d_core.clip.siglip import shared_siglip
+from taps3d_core.geometry.mesh import Mesh
 from taps3d_core.sources.builtin.catalog import build
 
 
@@ -22,9 +32,8 @@ def test_an_unsorted_folder_gets_its_things_and_colours(tmp_path, capsys):
     assert "broken.glb" in capsys.readouterr().err
     table = pd.read_parquet(out)
     chair, other = (table[table.object_id == name].iloc[0] for name in ("é, one.ply", "two.ply"))
-    assert len(table) == 10
     assert (
-        chair.noun == "chair"
+        chair.noun in ("chair", "dining chair")
         and "red" in chair.adjectives
         and other.noun in ("car", "sedan")
         and "blue" in other.adjectives
@@ -51,3 +60,121 @@ def test_no_cell_of_a_csv_file_is_a_formula(tmp_path):
     sheet = pd.read_csv(tmp_path / "a.csv")
     assert list(sheet.object_id) == [*(f"'{name}" for name in names[:5]), names[5]]
     assert set(sheet.adjectives) == {"'=red;tall"} and set(sheet.score) == {-0.5}
+
+
+def test_names_count_only_if_the_views_agree(tmp_path, capsys):
+    for name in ("SM_Throne_01", "banana", "mesh_0042", "17"):
+        save("chair", 0, [200, 20, 20], tmp_path / f"{name}.ply")
+    (tmp_path / "own.csv").write_text("object_id,caption\n17,my red chair for guests\nmesh_0042,a red fire truck\n")
+    best = caption_meshes(tmp_path, 1, 2, labels=tmp_path / "own.csv")[0].set_index("object_id")
+    assert "'a red fire truck' is not used" in capsys.readouterr().out
+    assert list(best.origin[["SM_Throne_01.ply", "banana.ply", "mesh_0042.ply"]]) == ["name", "views", "views"]
+    assert best.noun["SM_Throne_01.ply"] == "throne" and best.noun["banana.ply"].endswith("chair")
+    assert (best.caption["17.ply"], best.adjectives["17.ply"]) == ("my red chair for guests", ["red"])
+    assert list(caption_meshes(tmp_path / "SM_Throne_01.ply", 1, 1, names=False)[0].origin) == ["views"]
+
+
+@pytest.mark.parametrize(
+    ("name", "nouns"),
+    [
+        ("mesh_0042", []),
+        ("1a6f615e8b1b5ae4dbbc9440457e303e", []),
+        ("glass wine", ["wine glass"]),
+        ("tree palm tall b", ["palm tree"]),
+        ("Couches", ["sofa"]),
+        ("Desk with drawers and a lamp", ["desk"]),
+        ("red samovar 2", ["samovar"]),
+    ],
+)
+def test_what_names_mean(name, nouns):
+    assert named_nouns(name) == nouns
+
+
+def test_a_category_has_only_its_own_kinds():
+    assert {"chair", "armchair", "bar stool"} < {*listed_nouns("old chairs")} and "sofa" not in listed_nouns("chair")
+    assert {"garage door", "skylight"} < {*listed_nouns("doors and windows")} and not listed_nouns("kitchen")
+
+
+def test_every_noun_that_the_list_describes_is_in_it():
+    described = {*things.broad(), *things.marked("crafted"), *things.marked("legged"), *things.spellings().values()}
+    assert described <= {*things.all_nouns()}
+
+
+def test_doubt_gives_the_broader_noun():
+    nouns = ["tree", "conifer", "pine tree", "fir", "cypress", "oak", "palm tree"]
+    assert seen_nouns(pd.Series([0, 0, 0.9, 0, 0, 0.1, 0], nouns), "tree") == ["pine tree", "conifer", "tree"]
+    assert seen_nouns(pd.Series([0, 0, 0.3, 0.3, 0.3, 0.1, 0], nouns), "tree") == ["conifer", "tree"]
+    assert seen_nouns(pd.Series([0.1, 0, 0.3, 0, 0, 0.3, 0.3], nouns), "tree") == ["tree"]
+
+
+def stand(top, legs):
+    """A blue top on white legs."""
+    angles = 2 * np.pi * (np.arange(legs) + 0.5) / legs
+    shift = trimesh.transformations.translation_matrix
+    posts = [trimesh.creation.box([0.06, 0.6, 0.06], shift([0.35 * np.cos(a), -0.3, 0.35 * np.sin(a)])) for a in angles]
+    colors = [(30, 60, 200), *[(245, 245, 245)] * legs]
+    parts = [Mesh.painted(x.vertices, x.faces, np.array(color)) for x, color in zip([top, *posts], colors, strict=True)]
+    return measure_record("", Mesh.join(parts).normalized().to_arrays())
+
+
+def test_legs_tops_and_colours_are_measured():
+    disc = trimesh.creation.cylinder(0.5, segment=[[0, 0, 0], [0, 0.05, 0]])
+    records = {"a": stand(disc, 3), "b": stand(trimesh.creation.box([0.7, 0.05, 1.2]), 4)}
+    group = measure_table(records).assign(split="train")
+    assert list(group.legs) == [3, 4]
+    assert list(adjectives.outlines(group).idxmax(axis=1)) == ["round", "rectangular"]
+    assert list(adjectives.color_shares(group).idxmax(axis=1)) == ["blue", "blue"]
+    assert list(adjectives.color_shares(group, "base").idxmax(axis=1)) == ["white", "white"]
+
+
+def test_proportions_are_measured_against_the_training_objects_alone():
+    sides = [[4, 1.5, 2]] * 6 + [[8, 3, 4], [6, 1.5, 2], [3, 1.5, 2], [4, 1, 2], [4, 1.5, 3]] + [[4, 2.5, 2]] * 20
+    group = pd.DataFrame({"sides": list(np.array(sides)), "category": "car", "noun": "van", "split": "test"})
+    group.loc[:5, "split"] = "train"
+    said = [" ".join(row.index[row > 0]) for _, row in adjectives.proportions(group).iterrows()]
+    assert said == [""] * 7 + ["long", "short", "low", "wide"] + ["tall"] * 20
+
+
+def word_rows(*rows):
+    return pd.DataFrame(rows, columns=["word", "kind", "score"]).assign(object_id="a")
+
+
+def test_the_fullest_true_sentence_leads():
+    words = word_rows(("desk", "noun", 1), ("with legs", "feature", 1), ("red", "color", 1), ("black", "support", 1))
+    found = sorted(candidates(words, None), key=lambda option: -option.score)
+    assert found[0].caption == "a red desk with legs"
+    assert {option.caption for option in found[1:]} == {"a red desk", "a desk with legs", "a desk"}
+    assert candidates(words, ["top", "legs"])[-1].caption == "a desk with a red top and black legs"
+
+
+def test_the_papers_sentences_have_one_adjective_or_two():
+    words = word_rows(("desk", "noun", 1), ("old", "style", 1), ("red", "style", 1))
+    assert [option.caption for option in sentences(words)] == ["an old desk", "a red desk", "an old red desk"]
+
+
+def test_a_correction_replaces_all_of_an_objects_captions(tmp_path):
+    words = word_rows(("desk", "noun", 1), ("red", "color", 1))
+    vocabulary = word_rows(("red", "color", 1), ("gray", "color", 1), ("with arms", "feature", 1))
+    (path := tmp_path / "own.csv").write_text("object_id;caption\na;A grey Victorian couch, with arms\n")
+    config = CaptionConfig(per_object=9, withhold=False, corrections=str(path), parts={})
+    objects = pd.DataFrame({"object_id": ["a"], "category": "object", "split": "train"})
+    table = rerank(shared_siglip(), objects, vocabulary, words, config)
+    assert list(table.caption[:2]) == ["A grey Victorian couch, with arms", "a gray sofa with arms"]
+    assert {*table.noun} == {"sofa"} and {*table.adjectives.explode().dropna()} == {"gray", "with arms"}
+    assert understood("a chair with red legs", ["red"]).adjectives == []
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("id,caption\na,a cup", "names its columns"),
+        ("object_id,caption\nb,a cup", "line 2: 'b' is not the id of one object"),
+        ("object_id,caption\na,a cup", "such as 'x/a.obj'"),
+        ("object_id,caption\nx/a.obj,a tall, red cup", "in quotes"),
+        ("object_id,caption\nx/a.obj,?", "1 to 40 words"),
+    ],
+)
+def test_a_bad_file_of_labels_is_explained(tmp_path, text, message):
+    (path := tmp_path / "own.csv").write_text(text)
+    with pytest.raises(ValueError, match=message):
+        read_labels(str(path), ["x/a.obj", "y/a.obj"], ("caption",))

@@ -6,13 +6,11 @@ import torch
 from PIL import Image
 
 from taps3d_core.captions.colors import color_words, named_colors, oklab
-from taps3d_core.captions.phrases import indefinite
-from taps3d_core.captions.ranking import candidates
-from taps3d_core.captions.retrieval import balanced, centered, looks_like_wood, material_scores
-from taps3d_core.captions.vocabulary import VocabConfig, build_vocabulary
+from taps3d_core.captions.phrases import caption, held_out, held_out_rows, indefinite
 from taps3d_core.clip.embedding import EmbedConfig, embed_record, embed_views
 from taps3d_core.clip.files import ClipConfig
 from taps3d_core.clip.model import Clip
+from taps3d_core.clip.siglip import Siglip, siglip_files
 from taps3d_core.geometry.materials import png
 from taps3d_core.render.camera import SHOWCASE, world_to_view
 from taps3d_core.render.views import render_views, view_record
@@ -102,17 +100,23 @@ def test_articles(phrase):
     assert indefinite(phrase.split()[1:]) == phrase
 
 
-def test_candidates_have_one_or_two_adjectives_in_english_order():
-    words = pd.DataFrame(
-        {
-            "word": ["desk", "oak", "red", "crimson", "oval", "black"],
-            "kind": ["noun", "material", "color", "color", "shape", "support"],
-        }
-    )
-    assert {option.caption for option in candidates(words, ["top", "legs"])} == {
-        *("an oak desk", "a red desk", "a crimson desk", "an oval desk", "a red oak desk", "a crimson oak desk"),
-        *("an oval oak desk", "an oval red desk", "an oval crimson desk", "a desk with a red top and black legs"),
-    }
+def test_features_follow_the_noun():
+    assert caption(["with arms"], "office chair") == "an office chair with arms"
+    terms = ["tall", "red", "with arms", "with three legs", "without a headrest", "without wheels"]
+    assert caption(terms, "chair") == "a tall red chair with arms and three legs, without a headrest or wheels"
+
+
+def test_no_feature_is_withheld():
+    assert not any(held_out([f"with {count} arms"], "chair") for count in range(100))
+    assert any(held_out([f"{count} arms"], "chair") for count in range(100))
+
+
+def test_unless_pairs_are_withheld_the_unseen_captions_are_those_that_training_lacks():
+    rows = [("train", "black"), ("train", "red"), ("test", "black"), ("test", "red"), ("test", "tall")]
+    table = pd.DataFrame([(split, f"a {word} car", "car", [word]) for split, word in rows])
+    table.columns = ["split", "caption", "noun", "adjectives"]
+    assert list(held_out_rows(table)) == list(held_out_rows(table.assign(withhold=True))) == [1, 0, 1, 0, 0]
+    assert list(held_out_rows(table.assign(withhold=False))) == [0, 0, 0, 0, 1]
 
 
 @pytest.mark.parametrize(
@@ -125,6 +129,9 @@ def test_candidates_have_one_or_two_adjectives_in_english_order():
         ((128, 128, 128), "gray"),
         ((250, 250, 250), "white"),
         ((255, 165, 0), "orange"),
+        ((119, 136, 153), "gray"),
+        ((176, 196, 208), "gray"),
+        ((135, 206, 235), "blue"),
     ],
 )
 def test_css_colours_get_their_basic_term(color, word):
@@ -135,40 +142,16 @@ def test_oklab_gives_the_published_value_for_red():
     np.testing.assert_allclose(oklab(np.array([1.0, 0, 0])), [0.628, 0.225, 0.126], atol=1e-3)
 
 
-def test_held_out_objects_do_not_move_the_centre():
-    objects = pd.DataFrame({"embedding": list(np.eye(3)), "split": ["train", "train", "test"]})
-    np.testing.assert_array_equal(centered(objects, 1)[:2], centered(objects[:2], 1))
-
-
-def test_balancing_undoes_a_favourite():
-    scores = np.repeat(0.02 * np.eye(2), 5, 0) + np.array([0.03, 0])
-    assert list(balanced(scores, np.ones(10, bool), 0).argmax(1)) == [0] * 10
-    assert list(balanced(scores, np.ones(10, bool), 0.9).argmax(1)) == [0] * 5 + [1] * 5
-
-
-def test_a_vocabulary_for_unnamed_objects(clip):
-    views = np.concatenate(
-        [render_views(build("chair", index, 0)[0].normalized(), [SHOWCASE], 224) for index in range(8)]
-    )
-    objects = pd.DataFrame(
-        {"category": "object", "split": "train", "embedding": list(embed_views(clip, views).numpy())}
-    )
-    vocabulary = build_vocabulary(
-        clip,
-        objects,
-        pd.DataFrame(columns=["category", "noun"]),
-        VocabConfig(curated=True, adjectives=24, add=["tufted"], ban=["fancy", "red"], nouns={}),
-    )
-    kinds = dict(zip(vocabulary.word, vocabulary.kind, strict=True))
-    assert [kinds[word] for word in ("chair", "stool", "blue", "metallic", "circular")] == [
-        "noun",
-        "noun",
-        "color",
-        "material",
-        "shape",
-    ]
-    assert "tufted" in kinds
-    assert not {"fancy", "red", "object", "furniture", "olithic", "american", "annual"} & set(kinds)
+def test_siglip_gives_open_clips_embeddings_and_keeps_those_of_texts(tmp_path, monkeypatch):
+    monkeypatch.setattr("taps3d_core.clip.siglip.HF_ASSETS_CACHE", tmp_path)
+    ours, picture = Siglip(torch.device("cpu"), torch.float32), torch.rand(1, 3, 224, 224, generator=torch.Generator())
+    theirs = open_clip.create_model("ViT-B-16-SigLIP", siglip_files()[0]).eval().requires_grad_(False)
+    tokens = torch.tensor([[262, 266, 1304, 267, 262, 266, 13322, *[1] * 57]])
+    torch.testing.assert_close(ours.images(picture), theirs.encode_image(2 * picture - 1, True), atol=1e-4, rtol=0)
+    first = ours.texts(["A photo of a banana."])
+    torch.testing.assert_close(first, theirs.encode_text(tokens, True), atol=1e-4, rtol=0)
+    monkeypatch.setattr(ours, "_encode_texts", None)
+    assert torch.equal(ours.texts(["A photo of a banana."]), first)
 
 
 def test_with_no_network_the_message_says_what_to_download(clip, shell, tmp_path, monkeypatch):
@@ -186,23 +169,6 @@ def test_an_object_is_embedded_from_views_of_its_front(clip, monkeypatch, arc, v
     cameras = np.array([[90.0, 0], [0, 0], [330, 0], [-150, 0], [280, 0]])
     assert [world_to_view(*camera)[2, 0] > 0.4 for camera in cameras] == [False, False, True, True, True]
     pictures = render_views(build("chair", 0, 0)[0].normalized(), cameras, 64)
-    found = embed_record("", view_record(map(png, pictures), cameras), clip.config, EmbedConfig(views=views, arc=arc))
+    found = embed_record("", view_record(map(png, pictures), cameras), clip.config, EmbedConfig(recipe="paper", views=views, arc=arc))
     mean = embed_views(clip, pictures[expected]).mean(0)
     np.testing.assert_allclose(found["embedding"], mean / mean.norm(), atol=1e-5)
-
-
-def bodies(*paints):
-    return pd.DataFrame({"palette": [np.array([paint] * 2) for paint in paints], "split": "train"})
-
-
-def test_wood_needs_its_colour_and_a_grain_where_meshes_have_any():
-    colors = brown, _, _, _ = [0.54, 0.37, 0.16], [0.85, 0.72, 0.52], [0.8, 0.8, 0.8], [0.2, 0.5, 0.2]
-    assert looks_like_wood(bodies(*([*color, 0] for color in colors))).tolist() == [True, True, False, False]
-    assert looks_like_wood(bodies([*brown, 0], *([*color, 0.03] for color in colors))).tolist() == [0, 1, 1, 0, 0]
-
-
-def test_wood_leads_wherever_mesh_and_clip_agree_however_common_it_is():
-    embeddings = np.array([[2.0, 3, 1]] * 20 + [[1, 2, 3], [3, 2, 1]])
-    objects = bodies(*[[0.5, 0.4, 0.2, 0]] * 22).assign(embedding=list(embeddings), woodlike=[True] * 21 + [False])
-    scores = material_scores(objects, embeddings, np.eye(3), np.array([True, False, False]))
-    assert (scores[:20, 0] == 3).all() and np.isnan(scores[20:, 0]).all()

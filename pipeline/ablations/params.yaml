@@ -1,5 +1,5 @@
-# Each variant is the project's params.yaml, then `every_variant`, then its own changes to vocab, retrieve, caption,
-# train and sample. Each costs a `train` stage and half a `sample`. Delete those that you do not need.
+# Each variant is the project's params.yaml, then `every_variant`, then its own changes to embed, vocab, retrieve,
+# caption, train and sample. Each costs a `train` stage and half a `sample`. Delete those that you do not need.
 # They are always scored with the full comparison of `sample.full`, and are each other's baselines.
 every_variant: {sample: {names: 0}} # add such as train: {warm_steps: 800}, for a quicker table
 
@@ -24,9 +24,7 @@ variants:
   # Our additions, taken away. The paper preset has none of them.
   paper_captions:
     title: The paper's captions
-    vocab: {curated: false}
-    retrieve: {centering: 0.0, neighbors: 0.0, balance: 0.0, check_colors: false, phrases: false}
-    caption: {centering: 0.0, noun_weight: 0.0, color_bonus: 0.0}
+    embed: {recipe: paper}
   one_pass:
     title: The paper's mappers
     train: {mapper: paper}

@@ -25,6 +25,7 @@ stages:
       cmd: python -m pipeline.ablations.variant ${key}
       params:
         - clip
+        - embed
         - vocab
         - retrieve
         - caption
@@ -34,8 +35,8 @@ stages:
             - every_variant
             - variants.${key}
       deps: [
-        data/ablations/start, data/backbone, data/captions.parquet, data/codes.parquet, data/embeddings.parquet,
-        data/objects.parquet, data/scans, data/taxonomy.parquet, data/truth.parquet, data/views, data/vocab.parquet,
+        data/ablations/start, data/backbone, data/captions.parquet, data/codes.parquet, data/meshes,
+        data/objects.parquet, data/taxonomy.parquet, data/truth.parquet, data/views, data/vocab.parquet,
         pipeline/ablations/variant.py, pipeline/stage.py, taps3d_core,
       ]
       outs:

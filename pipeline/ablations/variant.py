@@ -6,7 +6,6 @@ from pathlib import Path
 from pipeline.stage import read_yaml, resuming, run
 from taps3d_core.app.params import overlay
 from taps3d_core.captions.chain import ChainConfig, caption_objects
-from taps3d_core.clip.files import ClipConfig
 from taps3d_core.clip.model import Clip
 from taps3d_core.inference import TextTo3D
 from taps3d_core.mappers.text_model import TrainConfig, TrainingData, train_model
@@ -19,7 +18,6 @@ from taps3d_core.runtime.tables import Shards, read_table, write_table
 
 
 class Sections(ChainConfig):
-    clip: ClipConfig
     train: TrainConfig
     sample: SampleConfig
 
@@ -33,16 +31,15 @@ def main() -> None:
             raise ValueError(f"a variant cannot change {', '.join(other)}: only {', '.join(values)}")
         overlay(values, layer)
     config, device, out = validated(Sections, values), default_device(), Path("data/ablations/variants") / name
-    clip, scans = Clip(config.clip, device), Shards(Path("data/scans"))
+    clip = Clip(config.clip, device)
     vocabulary, captions = read_table(Path("data/vocab.parquet")), read_table(Path("data/captions.parquet"))
     backbone = Model.load(Path("data/backbone") if config.train.warm_steps else Path("data/ablations/start"), device)
     truth = read_table(Path("data/truth.parquet"))
     prompts = unseen_prompts(captions, truth, backbone.card.categories, config.caption.parts, config.sample)
 
     if (changes | ablations["every_variant"]).keys() & ChainConfig.model_fields.keys():
-        objects = read_table(Path("data/objects.parquet")).merge(read_table(Path("data/embeddings.parquet")))
-        objects = objects.merge(scans.table("palette", "outline"))
-        vocabulary, captions = caption_objects(clip, objects, read_table(Path("data/taxonomy.parquet")), config)
+        objects, taxonomy = read_table(Path("data/objects.parquet")), read_table(Path("data/taxonomy.parquet"))
+        vocabulary, captions = caption_objects(objects, taxonomy, Path("data/meshes"), Path("data/views"), config)
     data = TrainingData(read_table(Path("data/codes.parquet")), captions, vocabulary, Shards(Path("data/views")))
     with resuming() as memo:
         model = train_model(backbone, data, clip, config.train, memo).model

@@ -4,13 +4,14 @@ from pathlib import Path
 
 import torch
 
-from taps3d_core.app.params import default_params
 from taps3d_core.backbone.fitting import BackboneConfig
+from taps3d_core.captions.labels import read_labels
 from taps3d_core.captions.ranking import CaptionConfig
-from taps3d_core.captions.retrieval import RetrieveConfig
+from taps3d_core.captions.retrieval import LABEL_COLUMNS, RetrieveConfig
 from taps3d_core.captions.vocabulary import VocabConfig
 from taps3d_core.clip.embedding import EmbedConfig
 from taps3d_core.clip.files import ClipConfig, ClipFiles
+from taps3d_core.clip.siglip import siglip_files
 from taps3d_core.mappers.text_model import TrainConfig
 from taps3d_core.metrics.inception import inception_weights
 from taps3d_core.metrics.prompts import SampleConfig
@@ -44,8 +45,7 @@ class Params(Config):
 
 def check_words(params: Params, categories: list[str]) -> None:
     """Raise ValueError for words that would do nothing."""
-    own_parts = params.caption.parts.keys() - default_params()["caption"]["parts"].keys()
-    for key, named in {"vocab.nouns": params.vocab.nouns.keys(), "caption.parts": own_parts}.items():
+    for key, named in {"vocab.nouns": params.vocab.nouns.keys(), "caption.parts": params.caption.parts.keys()}.items():
         if absent := sorted(named - set(categories)):
             raise ValueError(f"{key}: the collection has no category {absent[0]!r}, only {', '.join(categories)}")
     lists = {"report.prompts": params.report.prompts, "vocab.add": params.vocab.add, "vocab.ban": params.vocab.ban}
@@ -60,10 +60,8 @@ def check(params: Params) -> None:
     """Raise ValueError for params that cannot work, for too few meshes, and for weights that cannot be had."""
     listing, published = list_source(params.prepare), params.backbone.published
     categories = sorted({entry.category for entry in listing.entries})
-    if not listing.has_meshes and (not published.category or params.retrieve.check_colors or params.retrieve.neighbors):
-        raise ValueError(
-            "pictures without meshes need backbone.published, retrieve.check_colors false and retrieve.neighbors 0"
-        )
+    if not listing.has_meshes and (not published.category or params.embed.recipe != "paper"):
+        raise ValueError("pictures without meshes need backbone.published, and embed.recipe paper")
     if published.category:
         if categories != [published.category]:
             raise ValueError(
@@ -77,11 +75,17 @@ def check(params: Params) -> None:
         if load_published(published).card.text_dim:
             raise ValueError(f"{published.checkpoint} is a TAPS3D snapshot, not a backbone: use `taps3d import`")
     check_words(params, categories)
+    if params.retrieve.labels and params.embed.recipe == "paper":
+        raise ValueError("retrieve.labels does nothing with embed.recipe paper: use caption.corrections")
+    read_labels(params.retrieve.labels, (entry.object_id for entry in listing.entries), LABEL_COLUMNS)
+    read_labels(params.caption.corrections, (entry.object_id for entry in listing.entries), ("caption",))
     require_trainable(listing, params.prepare)
     if params.render.engine == "blender" and not params.prepare.renders:
         blender_command(SCRIPT)
     if params.evaluate.pointnet:
         TreeGanPointNet.load(Path(params.evaluate.pointnet), torch.device("cpu"))
+    if params.embed.recipe != "paper":
+        siglip_files()
     ClipFiles.of(params.clip)
     ClipFiles.of(params.evaluate.scorer)
     inception_weights(params.evaluate.inception)

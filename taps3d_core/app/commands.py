@@ -118,7 +118,14 @@ def caption(arguments: Namespace) -> None:
     from taps3d_core.captioning import caption_meshes, check_table, write_captions
 
     check_table(arguments.out, arguments.overwrite)
-    table, problems = caption_meshes(arguments.path, arguments.per_object, arguments.views, arguments.up)
+    table, problems = caption_meshes(
+        arguments.path,
+        arguments.per_object,
+        arguments.views,
+        arguments.up,
+        names=not arguments.no_names,
+        labels=arguments.labels,
+    )
     write_captions(table, arguments.out)
     for line in problem_lines(problems.itertuples(index=False), None):
         print(line, file=sys.stderr)
@@ -173,7 +180,8 @@ def init(arguments: Namespace) -> None:
         offer_categories(listing)
     if note:
         print(note)
-    print(f"Next, run `dvc repro` in {printable(str(arguments.folder))}.")
+    print(f"Next, run `dvc repro caption` in {printable(str(arguments.folder))}, and look at reports/captions.html.")
+    print("The model learns what they say, so correct any that are wrong. Then run `dvc repro`.")
     if minutes is None:
         print("This preset is meant for GPUs, where the paper's authors trained for 10 hours on four.")
     else:

@@ -3,7 +3,7 @@
 # Times are for two cores. Each `seed` gives another draw of its own stage.
 # `pipeline/none` stands for no file, since DVC can depend only on a path that exists.
 
-clip: # an open_clip model: it captions, reads prompts and gives the training loss
+clip: # an open_clip model: it reads prompts and gives the training loss
   model: ViT-B-32-quickgelu
   pretrained: openai
 
@@ -31,36 +31,27 @@ scan:
   seed: 0
 
 embed:
-  views: 4 # views an object that CLIP looks at; this stage's time is proportional
+  recipe: checked # SigLIP and measures of the mesh; or paper: CLIP alone, with any adjective among its tokens
+  views: 4 # views an object that the image model looks at; this stage's time is proportional
   arc: 360 # degrees around the front that they come from; from behind, an armchair looks like a stool
 
 vocab:
-  curated: true # only adjectives about looks; false takes every token tagged as one, as the paper does
-  adjectives: 24 # found among CLIP's tokens, besides the colours and the example words; more brings odder ones
-  add: [] # adjectives of your own
+  add: [] # adjectives of your own, or parts such as "with a turret"
   ban: [] # words never to use
-  # By category, such as {chair: [armchair, stool]}. Any other's are ShapeNet's taxonomy's, or found among CLIP's tokens.
+  # By category, such as {chair: [armchair, stool]}. Any other's are ShapeNet's taxonomy's, or its kinds in taps3d's list.
   nouns: {}
 
 retrieve:
-  top_nouns: 3 # the paper's K1
-  top_adjectives: 6 # the paper's K2
-  centering: 1.0 # share of the category's mean score taken off each adjective; the paper has 0
-  neighbors: 0.06 # share of the category, the most alike in shape, that helps choose an object's nouns; the paper has 0
-  balance: 0.5 # how far to even out the use of a category's nouns: 1 if they are equally common; the paper has 0
-  check_colors: true # colour words must fit the mesh, and adjectives be of varied kinds; the paper has false
-  phrases: true # score each word inside a phrase; the paper has false
+  top_nouns: 3 # at most; the paper's K1
+  top_adjectives: 6 # at most; the paper's K2
+  names: true # take nouns from the names of files and in catalogues, where the views agree
+  labels: pipeline/none # a CSV file with object_id, and name or caption; each is used if the views agree
 
 caption:
-  per_object: 20 # captions kept; more cost only disk, and the worse ones are seldom drawn
-  centering: 0.8 # as in retrieve, for whole captions
-  noun_weight: 8.0 # weight of the noun's own score in a caption's; the paper has 0
-  color_bonus: 0.015 # added to the score of a caption that names the main colour, and again for "wooden"; the paper has 0
-  parts: # what to call a category's body and support; any other category has a body and a base
-    car: [body, wheels]
-    chair: [seat, legs]
-    table: [top, legs]
-    motorbike: [body, wheels]
+  per_object: 20 # captions kept at most; more cost only disk, and the worse ones are seldom drawn
+  withhold: true # training never sees one pair of words in ten, so that evaluation has new combinations
+  corrections: pipeline/none # a CSV file with object_id and caption, which replace that object's captions
+  parts: {} # your names for a category's body and support, such as {chair: [seat, legs]}
 
 backbone:
   published: # import one of GET3D's generators, in place of training by the values below

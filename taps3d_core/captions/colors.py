@@ -5,6 +5,7 @@ from functools import cache
 
 import numpy as np
 from matplotlib.colors import XKCD_COLORS, to_rgb
+from scipy.spatial import KDTree
 
 from taps3d_core.geometry.materials import srgb_to_linear
 
@@ -42,13 +43,20 @@ def _shades() -> tuple[np.ndarray, np.ndarray]:
     return np.array([name.split()[-1] for name in names]), oklab(np.stack([survey()[name] for name in names]))
 
 
+def basic_terms(colors: np.ndarray) -> np.ndarray:
+    """The basic term [N] of each colour [N, 3]."""
+    lab, (terms, shades) = oklab(colors), _shades()
+    (lightness, a, b), weights = lab.T, [0.7, 1, 1]
+    hues = terms[KDTree(shades * weights).query(lab * weights)[1]]
+    # Between black, gray and white only lightness counts. The survey has dozens of grays and few of the others.
+    neutrals = np.array(NEUTRALS)[np.searchsorted([0.36, 0.84], lightness)]
+    cool = (a < 0.01) & (b < 0.005) & (np.hypot(a, b) < 0.055) & (lightness > 0.45)  # as stone and steel are painted
+    return np.where(np.hypot(a, b) < 0.025, neutrals, np.where(cool, "gray", hues))
+
+
 def color_words(color: np.ndarray, words: list[str]) -> list[str]:
     """What people would call a colour [3], out of `words`: its basic term, then an exact name if one is close."""
-    lab, (terms, shades) = oklab(color), _shades()
-    # Between black, gray and white only lightness counts. The survey has dozens of grays and few of the others.
-    shade = terms[np.linalg.norm((shades - lab) * [0.7, 1, 1], axis=1).argmin()]
-    neutral = NEUTRALS[np.searchsorted([0.36, 0.84], lab[0])]
-    basic = neutral if np.hypot(*lab[1:]) < 0.025 else shade
+    lab, basic = oklab(color), str(basic_terms(color[None])[0])
     exact = [word for word in words if word not in BASIC]
     distances = np.linalg.norm(oklab(np.reshape([survey()[word] for word in exact], (-1, 3))) - lab, axis=1)
     return [word for word in [basic] if word in words] + [

@@ -1,75 +1,87 @@
-"""Candidate sentences from each object's words, reranked by CLIP (Sec. 3.3, steps 3 and 4)."""
+"""Sentences from each object's words, and the best of them (Sec. 3.3, steps 3 and 4)."""
 
-from itertools import combinations, product
-from typing import Annotated, NamedTuple
+from itertools import combinations
+from math import log
+from typing import Annotated
 
-import numpy as np
 import pandas as pd
-from pydantic import Field, NonNegativeFloat, PositiveInt
+from pydantic import Field, PositiveInt
 
-from taps3d_core.captions.phrases import KINDS, caption, part_caption
-from taps3d_core.captions.retrieval import WOODS, centered
+from taps3d_core.captions.labels import read_labels, understood
+from taps3d_core.captions.paper import scored_sentences
+from taps3d_core.captions.phrases import KINDS, Candidate, caption, part_caption, words_of
 from taps3d_core.clip.model import Clip
+from taps3d_core.clip.siglip import Siglip
 from taps3d_core.runtime.config import Config
 
-GENERAL_PARTS = ["body", "base"]
-COLUMNS = ["object_id", "category", "split", "rank", "caption", "noun", "adjectives", "score"]
+COLUMNS = ["object_id", "category", "split", "rank", "caption", "noun", "adjectives", "score", "origin"]
+MOST_TERMS = 3
+UNIT = 0.012  # a caption that should be drawn e times less often scores this much less, much as CLIP's cosines do
 
 
 class CaptionConfig(Config):
     per_object: PositiveInt
-    centering: float = Field(ge=0, le=1)
-    noun_weight: NonNegativeFloat
-    color_bonus: NonNegativeFloat
+    withhold: bool
+    corrections: str | None
     parts: dict[str, Annotated[list[str], Field(min_length=2, max_length=2)]]
 
 
-class Candidate(NamedTuple):
-    caption: str
-    noun: str
-    adjectives: list[str]
+def true_sentences(nouns: dict[str, float], terms: dict[str, float]) -> list[Candidate]:
+    """Each noun with up to MOST_TERMS of the terms, given their confidences. The terms come in a caption's order.
 
-
-def candidates(words: pd.DataFrame, parts: list[str]) -> list[Candidate]:
-    """Every "a {adjective} {noun}" with one adjective or two that can both hold, and one caption that names parts."""
-    of = {kind: list(words.word[words.kind == kind]) for kind in (*KINDS, "noun", "support")}
-    singles = [(word,) for kind in KINDS for word in of[kind]]
-    clashing = {*combinations(of["color"], 2), *combinations(of["material"], 2)}
-    pairs = [a + b for a, b in combinations(singles, 2) if a + b not in clashing]
-    found = [
-        Candidate(caption(adjectives, noun), noun, list(adjectives))
-        for adjectives, noun in product(singles + pairs, of["noun"])
-        if not set(adjectives) & set(noun.split())
-    ]
-    if of["support"] and of["color"]:
-        colors = [of["color"][0], of["support"][0]]
-        found.append(Candidate(part_caption(colors, of["noun"][0], parts), of["noun"][0], colors))
+    All are true, so the fullest and surest leads, and those of each length then take turns.
+    """
+    found = []
+    for noun, weight in nouns.items():
+        for length in range(MOST_TERMS + 1):
+            options = combinations([term for term in terms if term not in words_of(noun)], length)
+            for turn, chosen in enumerate(sorted(options, key=lambda chosen: -sum(map(terms.__getitem__, chosen))), 1):
+                score = UNIT * log(weight * (1 + length) / (1 + MOST_TERMS) / turn)
+                found.append(Candidate(caption(chosen, noun), noun, list(chosen), score))
     return found
 
 
-def bonuses(found: list[Candidate], words: pd.DataFrame, config: CaptionConfig) -> np.ndarray:
-    """What retrieval knows better than one CLIP score does: the shape's noun, and the mesh's own colour and wood."""
-    nouns = words[words.kind == "noun"].set_index("word").score.to_dict()
-    certain = {*words.word[words.kind == "color"][:1], WOODS[0]}
-    return np.array(
-        [
-            config.noun_weight * nouns[noun] + config.color_bonus * len(certain.intersection(adjectives))
-            for _, noun, adjectives in found
-        ]
-    )
+def candidates(words: pd.DataFrame, parts: list[str] | None) -> list[Candidate]:
+    """The `true_sentences` of one object's words, and one that gives the colours of its `parts`."""
+    of = {kind: words[words.kind == kind].set_index("word").score.to_dict() for kind in (*KINDS, "noun", "support")}
+    found = true_sentences(of["noun"], {word: score for kind in KINDS for word, score in of[kind].items()})
+    if parts and of["color"] and of["support"]:
+        body, support, noun = (next(iter(of[kind])) for kind in ("color", "support", "noun"))
+        found.append(Candidate(part_caption([body, support], noun, parts), noun, [body, support], -UNIT))
+    return found
 
 
-def rerank(clip: Clip, objects: pd.DataFrame, words: pd.DataFrame, config: CaptionConfig) -> pd.DataFrame:
+def corrected(texts: list[str], adjectives: list[str]) -> list[Candidate]:
+    """A user's captions, and then shorter ones that say no more than they do."""
+    own = [understood(text, adjectives) for text in texts]
+    return own + [short for one in own for short in true_sentences({one.noun: 0.5}, dict.fromkeys(one.adjectives, 1.0))]
+
+
+def rerank(
+    model: Clip | Siglip, objects: pd.DataFrame, vocabulary: pd.DataFrame, words: pd.DataFrame, config: CaptionConfig
+) -> pd.DataFrame:
     """The caption table: each object's best candidates, from rank 1, given objects with their `embedding`."""
-    by_object, rows = dict(iter(words.groupby("object_id"))), []
+    corrections = (
+        read_labels(config.corrections, objects.object_id, ("caption",)).groupby("object_id").caption.agg(list)
+    )
+    adjectives = list(dict.fromkeys(word for kind in KINDS for word in vocabulary.word[vocabulary.kind == kind]))
+    by_object, rows = {str(name): own for name, own in words.groupby("object_id")}, []
     for category, group in objects.groupby("category"):
-        parts = config.parts.get(str(category), GENERAL_PARTS)
-        options = [candidates(by_object[object_id], parts) for object_id in group.object_id]
-        index = {text: row for row, text in enumerate({option.caption: None for found in options for option in found})}
-        texts = clip.texts(list(index)).cpu().numpy()
-        for item, found, image in zip(group.itertuples(), options, centered(group, config.centering), strict=True):
-            scores = texts[[index[option.caption] for option in found]] @ image
-            scores += bonuses(found, by_object[item.object_id], config)
-            for rank, best in enumerate(np.argsort(-scores, kind="stable")[: config.per_object], 1):
-                rows.append((item.object_id, category, item.split, rank, *found[best], scores[best]))
-    return pd.DataFrame(rows, columns=COLUMNS)
+        options = (
+            scored_sentences(model, group, by_object)
+            if isinstance(model, Clip)
+            else (candidates(by_object[name], config.parts.get(str(category))) for name in group.object_id)
+        )
+        for name, split, found in zip(group.object_id, group.split, options, strict=True):
+            own = by_object[name]
+            named = list(own.word[own.kind == "name"])
+            found = [understood(text, adjectives, named[0]) for text in own.word[own.kind == "caption"]] + found
+            origin = "name" if named else "views"
+            if name in corrections:
+                found, origin = corrected(corrections[name], adjectives), "correction"
+            best: dict[str, Candidate] = {}
+            for option in sorted(found, key=lambda option: -option.score):
+                best.setdefault(option.caption, option)
+            kept = list(best.values())[: config.per_object]
+            rows += [(name, category, split, rank, *option, origin) for rank, option in enumerate(kept, 1)]
+    return pd.DataFrame(rows, columns=COLUMNS).assign(withhold=config.withhold)

@@ -1,53 +1,32 @@
 """The words that captions are made of (Sec. 3.3, step 1)."""
 
-from functools import cache
+import re
+from collections.abc import Sequence
 from importlib.resources import files
 
 import numpy as np
 import pandas as pd
-import torch
 from nltk.tag import UnigramTagger
-from pydantic import NonNegativeInt
-from torch.nn import functional as F
 
-from taps3d_core.captions.colors import named_colors
-from taps3d_core.captions.phrases import caption
+from taps3d_core.captions import things
+from taps3d_core.captions.colors import BASIC, named_colors
+from taps3d_core.captions.phrases import caption, is_feature
 from taps3d_core.clip.model import Clip
+from taps3d_core.clip.siglip import Siglip
 from taps3d_core.runtime.config import Config
 
-# Examples of each kind of adjective. A token takes the kind of the examples that CLIP finds it most like.
-EXAMPLES = {
-    "material": "wooden metal leather glass plastic fabric velvet steel marble wicker oak chrome upholstered padded "
-    "striped checkered glossy matte",
-    "shape": "round square rectangular oval curved angular boxy tall low long wide narrow slim chunky compact flat "
-    "tapered armless",
-    "style": "modern classic vintage rustic sporty sleek elegant simple ornate minimalist industrial futuristic rugged "
-    "plush sturdy",
-    "color": "red green blue yellow black white grey pale dark colorful hazel",
-    "not looks": "first second fifth other several single possible similar current late favorite famous legendary "
-    "gorgeous nice bad huge small little big periodic septic medical nasal social political cultural historical rural "
-    "agricultural technological mechanical removable biodegradable sticky lateral axial rear aerial eastern slow "
-    "intermediate partial obsolete expensive happy",
+LEGS = {3: "with three legs", 4: "with four legs", 6: "with six legs"}
+ADJECTIVES = {
+    "color": BASIC,
+    "shape": ("tall", "low", "wide", "narrow", "long", "short", "round", "oval", "square", "rectangular"),
+    "material": ("wooden", "metal", "leather", "marble", "fabric", "wicker"),
+    "pattern": ("striped", "checked", "dotted"),
+    "feature": tuple(LEGS.values()),
 }
-# Likewise for nouns: those more like the first examples than the second name things.
-THINGS = (
-    "chair table lamp bed sofa car truck bicycle bottle cup vase door window tree plant television refrigerator toilet "
-    "sink guitar shoe hat sword house dog horse robot airplane boat book clock cabinet shelf ladder hammer apple",
-    "object shape material model design furniture seating equipment item product rendering render geometry symbol icon "
-    "texture surface structure component element version idea quality assembly construction installation plaster "
-    "polymer wood metal decoration decor silhouette thing piece",
-)
-FOUND_NOUNS = (
-    8  # at least; more, until they are the best nouns of this share of a category, or of all unsorted objects:
-)
-NAMED_SHARE = 0.8
-# CLIP finds these in any rendering, and they name nothing.
-VAGUE = {"object", "shape", "material", "model", "design", "furniture", "seating", "equipment", "item", "product"}
+RECOGNISED = 5  # a name that the list lacks is a thing's if it is among this many best nouns for half its objects
 
 
 class VocabConfig(Config):
-    curated: bool
-    adjectives: NonNegativeInt
     add: list[str]
     ban: list[str]
     nouns: dict[str, list[str]]
@@ -62,70 +41,66 @@ def tagged_tokens(clip: Clip) -> dict[str, str | None]:
     return dict(tagger.tag([word for word in words if word.isascii() and word.isalpha() and len(word) > 2]))
 
 
-def choose_adjectives(clip: Clip, tags: dict[str, str | None], config: VocabConfig) -> dict[str, str]:
-    """Each adjective's kind: the examples, the tagged tokens most like them, colour names, and the user's words."""
-    examples = {word: kind for kind, words in EXAMPLES.items() for word in words.split()}
-    tagged = [word for word, tag in tags.items() if tag == "JJ"]
-    if not config.curated:  # the paper's vocabulary, which knows no kinds
-        return dict.fromkeys([*tagged, *config.add], "style")
-    words = list(dict.fromkeys([*examples, *tagged, *config.add]))
-    embeddings = clip.texts([caption([word], "object") for word in words])
-    embeddings = F.normalize(embeddings - embeddings.mean(0))
-    likeness = (embeddings @ embeddings[: len(examples)].T).split(
-        [len(group.split()) for group in EXAMPLES.values()], 1
-    )
-    scores = torch.stack([group.topk(2).values.mean(1) for group in likeness], 1)
-    looks, kind = scores[:, :3].max(1)
-    kinds = {word: examples.get(word, list(EXAMPLES)[index]) for word, index in zip(words, kind.tolist(), strict=True)}
-    margin = (2 * looks - scores[:, 3:].amax(1))[len(examples) :]
-    found = [words[len(examples) + index] for index in margin.argsort(descending=True)[: config.adjectives].tolist()]
-    chosen = {word: kinds[word] for word in [*examples, *found] if kinds[word] not in ("color", "not looks")}
-    chosen |= {word: list(EXAMPLES)[kind[words.index(word)]] for word in config.add}
-    # A colour word is kept only if its colour is known, so that it can be checked against the mesh.
-    return chosen | {word: "color" for word in named_colors() if word in tags or word in config.add}
+def logits(model: Siglip, objects: pd.DataFrame, phrases: Sequence[str]) -> np.ndarray:
+    """How well each phrase suits each object [N, phrases], in natural logarithms of odds, up to a constant."""
+    texts = model.texts([f"a 3d model of {phrase}" for phrase in phrases]).cpu().numpy()
+    return model.scale * np.stack(objects.embedding) @ texts.T
 
 
-class Nouns:
-    """CLIP's nouns, with how much each is the name of a thing."""
-
-    def __init__(self, clip: Clip, tags: dict[str, str | None]) -> None:
-        self.clip = clip
-        unfit = {*named_colors(), *VAGUE}
-        self.words = [word for word, tag in tags.items() if tag == "NN" and word not in unfit]
-        self.texts = self._embed(self.words)
-        centred, *examples = (
-            F.normalize(texts - self.texts.mean(0)) for texts in (self.texts, *(self._embed(x.split()) for x in THINGS))
-        )
-        concrete, abstract = ((centred @ group.T).topk(3).values.mean(1) for group in examples)
-        self.concreteness = concrete - abstract
-
-    def find(self, category: str, images: torch.Tensor) -> list[str]:
-        """Those that best suit a category's name and its objects [N, D]."""
-        scores = images @ self.texts.T + 0.1 * self.concreteness
-        if category not in VAGUE:
-            scores += 0.15 * self.texts @ self._embed([category])[0]
-        first, second = (torch.bincount(top, minlength=len(self.words)) for top in scores.topk(2).indices.T)
-        order = (first * len(images) + second).argsort(descending=True, stable=True)
-        needed = int((first[order].cumsum(0) < len(images) * (1 if category in VAGUE else NAMED_SHARE)).sum()) + 1
-        return [self.words[index] for index in order[: max(needed, FOUND_NOUNS)] if first[index] + second[index]]
-
-    def _embed(self, nouns: list[str]) -> torch.Tensor:
-        return self.clip.texts([f"a photo of {caption([], noun)}" for noun in nouns])
+def noun_logits(model: Siglip, objects: pd.DataFrame, nouns: Sequence[str]) -> pd.DataFrame:
+    return pd.DataFrame(logits(model, objects, [caption([], noun) for noun in nouns]), objects.index, list(nouns))
 
 
-def build_vocabulary(clip: Clip, objects: pd.DataFrame, taxonomy: pd.DataFrame, config: VocabConfig) -> pd.DataFrame:
-    """`word`, `kind` and, for nouns, `category`, given objects with their `embedding` and any nouns of the source."""
-    tags = tagged_tokens(clip)
-    all_nouns = cache(lambda: Nouns(clip, tags))
-    rows: list[tuple[str, str, str | None]] = [
-        (word, kind, None) for word, kind in choose_adjectives(clip, tags, config).items() if word not in config.ban
-    ]
+def listed_nouns(category: str) -> list[str]:
+    """The kinds of what a category is named for, such as "chairs" or "doors and windows". The broadest comes first."""
+    heads = [things.head_noun(name) for name in re.split(r"\band\b|&|,", category)]
+    return [kind for head in heads if head for kind in things.with_kinds(head)]
+
+
+def category_nouns(model: Siglip, category: str, objects: pd.DataFrame) -> list[str]:
+    """Kinds of the category; or just its name; or, where that is a heading such as "kitchen", every noun."""
+    if kinds := listed_nouns(category):
+        return kinds
+    every = [noun for noun in things.all_nouns() if noun not in things.broad()]
+    if category == things.ANY:
+        return every
+    if objects.empty:
+        return [category]
+    scores = noun_logits(model, objects, [category, *every])
+    return [category] if scores.rank(axis=1, ascending=False)[category].median() <= RECOGNISED else every
+
+
+def with_and_without(part: str) -> list[str]:
+    return [f"with {part}", f"without {part}"]
+
+
+def build_vocabulary(
+    model: Clip | Siglip, objects: pd.DataFrame, taxonomy: pd.DataFrame, config: VocabConfig
+) -> pd.DataFrame:
+    """`word`, `kind` and, for nouns and their parts, `category`, given objects with their `embedding`.
+
+    The paper's recipe takes every token that is tagged as an adjective, and knows no kinds of them.
+    """
+    if isinstance(model, Clip):
+        kinds = dict.fromkeys([word for word, tag in tagged_tokens(model).items() if tag == "JJ"] + config.add, "style")
+    else:
+        kinds = {word: kind for kind, words in ADJECTIVES.items() for word in words}
+        for word in config.add:
+            if is_feature(word):
+                kinds |= dict.fromkeys(with_and_without(word.partition(" ")[2]), "feature")
+            else:
+                kinds.setdefault(word, "color" if word in named_colors() else "style")
+    rows: list[tuple[str, str, str | None]] = [(word, kind, None) for word, kind in kinds.items()]
     for category, group in objects.groupby("category"):
-        name, seen = str(category), group.embedding[group.split == "train"]
+        name = str(category)
         nouns = config.nouns.get(name, list(taxonomy.noun[taxonomy.category == name]) or None)
-        if nouns is None and len(seen):
-            found = all_nouns().find(name, torch.tensor(np.stack(seen), device=clip.device))
-            nouns = found if name in VAGUE else [name, *found]
-        nouns = [noun for noun in dict.fromkeys(nouns or []) if noun not in config.ban]
-        rows += [(noun, "noun", name) for noun in nouns or [name]]
-    return pd.DataFrame(rows, columns=["word", "kind", "category"])
+        if nouns is None:
+            seen = group[group.split == "train"]
+            nouns = listed_nouns(name) if isinstance(model, Clip) else category_nouns(model, name, seen)
+        nouns = [noun for noun in nouns if noun not in config.ban] or [name]
+        rows += [(noun, "noun", name) for noun in nouns]
+        if isinstance(model, Siglip):
+            parts = [part for noun in [name, *nouns] for part in things.parts_of(things.head_noun(noun) or noun)]
+            rows += [(term, "feature", name) for part in parts for term in with_and_without(part)]
+    table = pd.DataFrame(dict.fromkeys(rows).keys(), columns=["word", "kind", "category"])
+    return table[(table.kind == "noun") | ~table.word.isin(config.ban)]

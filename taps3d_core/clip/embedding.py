@@ -1,7 +1,8 @@
-"""Each object's look, as one CLIP embedding."""
+"""Each object's look, as one embedding."""
 
 from functools import lru_cache, partial
 from pathlib import Path
+from typing import Literal
 
 import numpy as np
 import pandas as pd
@@ -12,6 +13,7 @@ from torch.nn import functional as F
 
 from taps3d_core.clip.files import ClipConfig
 from taps3d_core.clip.model import Clip
+from taps3d_core.clip.siglip import Siglip, shared_siglip
 from taps3d_core.render.backgrounds import composite, premultiplied
 from taps3d_core.render.camera import from_front
 from taps3d_core.render.views import stored_views
@@ -22,6 +24,7 @@ from taps3d_core.runtime.parallel import map_shards
 
 
 class EmbedConfig(Config):
+    recipe: Literal["checked", "paper"]
     views: PositiveInt
     arc: float = Field(gt=0, le=360)
 
@@ -34,7 +37,7 @@ def close_up(view: np.ndarray, size: int) -> np.ndarray:
     return np.asarray(image.crop((x - half, y - half, x + half, y + half)).resize((size, size)))
 
 
-def embed_views(clip: Clip, views: np.ndarray) -> torch.Tensor:
+def embed_views(clip: Clip | Siglip, views: np.ndarray) -> torch.Tensor:
     """Embeddings [N, D] of close-ups of RGBA views [N, H, W, 4]."""
     return clip.images(composite(premultiplied(np.stack([close_up(view, clip.size) for view in views]))))
 
@@ -45,17 +48,22 @@ def shared_clip(config: ClipConfig) -> Clip:
     return Clip(config, default_device())
 
 
+def caption_model(recipe: str, clip: ClipConfig) -> Clip | Siglip:
+    """The paper's recipe has CLIP, and ours has SigLIP. Each later step tells the recipe by the model."""
+    return shared_clip(clip) if recipe == "paper" else shared_siglip()
+
+
 def embed_record(_: str, record: Arrays, clip: ClipConfig, config: EmbedConfig) -> Arrays:
     """An object's `embedding`: the normalised mean over its first views within the arc, or else the nearest to it."""
     outside = np.maximum(from_front(record["cameras"][:, 0]) - config.arc / 2, 0)
     chosen = np.argsort(outside, kind="stable")[: config.views].tolist()
-    embeddings = embed_views(shared_clip(clip), stored_views(record, chosen))
+    embeddings = embed_views(caption_model(config.recipe, clip), stored_views(record, chosen))
     return {"embedding": F.normalize(embeddings.mean(0), dim=0).cpu().numpy()}
 
 
 def embed_objects(clip: ClipConfig, views: Path, config: EmbedConfig, memo: Memo) -> pd.DataFrame:
     """`object_id` and `embedding`."""
-    shared_clip(clip)  # before the threads race to make it
+    caption_model(config.recipe, clip)  # before the threads race to make it
     with threads_each():
         found = map_shards(partial(embed_record, clip=clip, config=config), views, None, memo, "embed", threads=True)
     return pd.DataFrame({"object_id": list(found), "embedding": [arrays["embedding"] for arrays in found.values()]})

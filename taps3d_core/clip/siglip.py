@@ -1,13 +1,15 @@
-"""SigLIP ViT-B/16 (Zhai et al., 2023), which names things far better than CLIP. It serves captions only."""
+"""SigLIP ViT-B/16 (Zhai et al., 2023), which names things far better than CLIP."""
 
 import string
 from collections.abc import Sequence
+from contextlib import suppress
 from functools import cache, cached_property, partial
-from itertools import groupby
+from pathlib import Path
 
 import numpy as np
 import torch
 from huggingface_hub import hf_hub_download, try_to_load_from_cache
+from huggingface_hub.constants import HF_ASSETS_CACHE
 from safetensors.torch import load_file
 from tokenizers import Tokenizer
 from torch import Tensor
@@ -15,12 +17,13 @@ from torch.nn import functional as F
 
 from taps3d_core.clip.towers import Tower, attention, embed_patches
 from taps3d_core.runtime.device import default_device, fast_dtype, side_by_side
+from taps3d_core.runtime.files import write_whole
+from taps3d_core.runtime.seeds import stable_hash
 from taps3d_core.runtime.weights import hub_file
 
 REPOSITORY = "timm/ViT-B-16-SigLIP"
 HEADS, CONTEXT, END = 12, 64, 1  # the token that ends a text also pads it
-PADS = 64
-TOKENS = 1024  # a forward pass
+WIDTH, BATCH = 768, 8
 UNPUNCTUATED = str.maketrans("_", " ", string.punctuation.replace("_", ""))
 RENAMED = {  # from timm's names to those of `Tower`
     "blocks.": "transformer.resblocks.",
@@ -53,6 +56,9 @@ class Siglip:
         weights, tokenizer = siglip_files()
         self._weights, self._tokenizer = load_file(weights), Tokenizer.from_file(tokenizer).compile()
         self.scale = float(self._weights["logit_scale"].exp())
+        self._cache = (
+            Path(HF_ASSETS_CACHE) / "taps3d" / f"siglip-{stable_hash(weights, device.type, str(self.dtype)):016x}"
+        )
 
     @cached_property
     def _image_tower(self) -> Tower:
@@ -74,23 +80,26 @@ class Siglip:
         if images.shape[-1] != self.size:
             images = F.interpolate(images, (self.size, self.size), mode="bicubic", antialias=True)
         pixels = (2 * images - 1).to(self.device, self.dtype)
-        return F.normalize(torch.cat([self._encode_images(batch) for batch in pixels.split(8)]).float())
+        return F.normalize(torch.cat([self._encode_images(batch) for batch in pixels.split(BATCH)]).float())
 
-    def texts(self, texts: Sequence[str], pads: int = PADS) -> Tensor:
-        """Every text is padded to 64 tokens, and all attend to all. The padding's tokens are nearly alike, so only
-        `pads` of them are run, each weighing as much as those that it stands for. With 64 the result is exact."""
-        tokens = {text: self._tokens(text) for text in texts}
-        distinct = sorted(set(tokens.values()), key=lambda sequence: (len(sequence), sequence))
-        jobs = []
-        for length, group in groupby(distinct, len):
-            jobs += [(batch, pads) for batch in torch.tensor(list(group)).split(TOKENS // (length + pads))]
-        embeddings = torch.cat(side_by_side(self._encode_texts, jobs, "SigLIP text" if len(jobs) > 50 else None))
-        rows = {sequence: row for row, sequence in enumerate(distinct)}
-        return F.normalize(embeddings.float())[[rows[tokens[text]] for text in texts]]
+    def texts(self, texts: Sequence[str]) -> Tensor:
+        """Each costs 64 tokens, since all attend to the padding. So each is kept in the user's cache."""
+        paths = {text: self._cache / f"{stable_hash(text):016x}" for text in texts}
+        found = {text: np.fromfile(path, np.float32) for text, path in paths.items() if path.is_file()}
+        missing = [text for text in paths if len(found.get(text, ())) != WIDTH]
+        jobs = [(missing[start : start + BATCH], paths) for start in range(0, len(missing), BATCH)]
+        if jobs:
+            _ = self._text_tower  # before the threads race to make it
+            for batch in side_by_side(self._encode_texts, jobs, "SigLIP text" if len(jobs) > 20 else None):
+                found |= batch
+        return torch.tensor(
+            np.reshape([found[text] for text in texts], (-1, WIDTH)), dtype=torch.float32, device=self.device
+        )
 
-    def _tokens(self, text: str) -> tuple[int, ...]:
+    def _tokens(self, text: str) -> list[int]:
         plain = " ".join(text.translate(UNPUNCTUATED).lower().split())
-        return (*self._tokenizer.encode(plain, add_special_tokens=False).ids[: CONTEXT - 2], END)
+        tokens = self._tokenizer.encode(plain, add_special_tokens=False).ids[: CONTEXT - 1]
+        return [*tokens, *[END] * (CONTEXT - len(tokens))]
 
     def _encode_images(self, pixels: Tensor) -> Tensor:
         tower, weights = self._image_tower, self._image_tower.weights
@@ -102,16 +111,16 @@ class Siglip:
         hidden = tower.linear("attn_pool.mlp.c_fc.", tower.norm("attn_pool.norm", x))
         return x + tower.linear("attn_pool.mlp.c_proj.", F.gelu(hidden))
 
-    def _encode_texts(self, tokens: Tensor, pads: int) -> Tensor:
-        """Embeddings [B, D] of texts [B, T] of one length. They are read from the last place."""
-        tower, length = self._text_tower, tokens.shape[1]
-        places = torch.arange(CONTEXT)
-        runs = [*places[:length, None], *filter(len, places[length:-1].tensor_split(pads)), places[-1:]]
-        positions = torch.stack([tower.weights["positional_embedding"][run].float().mean(0) for run in runs])
-        tokens = F.pad(tokens, (0, len(runs) - length), value=END).to(self.device)
-        x = tower.weights["token_embedding.weight"][tokens] + positions.to(self.dtype)
-        weight = torch.tensor(np.log([len(run) for run in runs])).to(x).expand(len(runs), -1)
-        return tower.linear("text_projection.", tower.norm("ln_final", tower.blocks(x, slice(-1, None), weight)[:, 0]))
+    def _encode_texts(self, texts: list[str], paths: dict[str, Path]) -> dict[str, np.ndarray]:
+        """Every batch is filled, so that a text's rounding does not depend on what the cache held."""
+        tower, tokens = self._text_tower, torch.tensor([self._tokens(text) for text in (texts * BATCH)[:BATCH]])
+        x = tower.weights["token_embedding.weight"][tokens.to(self.device)] + tower.weights["positional_embedding"]
+        x = tower.linear("text_projection.", tower.norm("ln_final", tower.blocks(x, slice(-1, None), None)[:, 0]))
+        found = dict(zip(texts, F.normalize(x.float()).cpu().numpy(), strict=False))
+        with suppress(OSError):  # a shared cache may be read-only
+            for text, embedding in found.items():
+                write_whole(paths[text], embedding.tobytes(), shared=True)
+        return found
 
 
 @cache

@@ -8,7 +8,7 @@ from ruamel.yaml import YAML, YAMLError
 
 C = TypeVar("C", bound="Config")
 NO_FILE = "pipeline/none"  # DVC can depend only on a path that exists, so params name this one for no file
-PATH_KEYS = ("splits", "renders", "checkpoint", "pointnet")  # the params that may name it
+PATH_KEYS = ("splits", "renders", "checkpoint", "pointnet", "labels", "corrections")  # the params that may name it
 WORDING = {"extra_forbidden": "there is no such key", "string_type": "it must be text (put a number in quotes)"}
 
 

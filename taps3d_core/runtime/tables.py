@@ -10,7 +10,7 @@ import safetensors.numpy
 
 from taps3d_core.runtime.files import Arrays, pack, replacing
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 
 
 def write_table(table: pd.DataFrame, path: Path) -> None:

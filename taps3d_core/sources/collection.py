@@ -24,7 +24,7 @@ from taps3d_core.sources.rendered import check_pictures
 from taps3d_core.sources.splits import hashed_splits, shortage
 
 SHARD_SIZE = 20
-COLUMNS = ["object_id", "category", "split", "source", "license", "author"]
+COLUMNS = ["object_id", "category", "split", "source", "license", "author", "name"]
 
 
 @dataclass(frozen=True)

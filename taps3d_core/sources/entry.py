@@ -34,3 +34,8 @@ class Entry:
     author: str | None = None
     split: str | None = None  # where the user has given it
     names: tuple[str, ...] = ()  # what `prepare.categories` is matched against
+
+    @property
+    def name(self) -> str | None:
+        """What its file or its catalogue calls it."""
+        return next(iter(self.names), None)

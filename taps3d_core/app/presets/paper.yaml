@@ -5,22 +5,14 @@ render:
 scan:
   samples: 64 # only a compact backbone needs them
 embed:
+  recipe: paper
   views: 24
-vocab:
-  curated: false
 retrieve:
   top_nouns: 3
   top_adjectives: 6
-  centering: 0.0
-  neighbors: 0.0
-  balance: 0.0
-  check_colors: false
-  phrases: false
 caption:
   per_object: 20
-  centering: 0.0
-  noun_weight: 0.0
-  color_bonus: 0.0
+  withhold: false
 train:
   mapper: paper
   flow: {width: 1024}
