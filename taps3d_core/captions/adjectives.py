@@ -9,6 +9,7 @@ from taps3d_core.captions.colors import BASIC
 from taps3d_core.captions.phrases import caption
 from taps3d_core.captions.vocabulary import ADJECTIVES, logits
 from taps3d_core.clip.siglip import Siglip
+from taps3d_core.runtime.tables import UNSORTED
 
 PEERS = 6  # training objects that it takes to know what is usual
 UNUSUAL = 0.2  # a side's least departure from the usual proportions, as a logarithm
@@ -37,7 +38,7 @@ def peers(group: pd.DataFrame) -> dict[str, pd.DataFrame]:
     """For each noun, the training objects that it is measured against: its own, or else its category's."""
     train = group[group.split == "train"]
     category = things.head_noun(group.category.iloc[0])
-    alike = group.category.iloc[0] != things.ANY and category is not None and category not in things.broad()
+    alike = group.category.iloc[0] != UNSORTED and category is not None and category not in things.broad()
     found = {noun: train[train.noun == noun] for noun in group.noun.unique()}
     found = {noun: train if len(own) < PEERS and alike else own for noun, own in found.items()}
     return {noun: own for noun, own in found.items() if len(own) >= PEERS}

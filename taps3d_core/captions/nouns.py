@@ -11,11 +11,12 @@ from taps3d_core.captions import things
 from taps3d_core.captions.phrases import words_of
 from taps3d_core.captions.vocabulary import ADJECTIVES, noun_logits
 from taps3d_core.clip.siglip import Siglip
+from taps3d_core.runtime.tables import UNSORTED
 
 SURE = 0.5  # the share of its parent's probability that a kind needs
 DOUBT = 9.0  # a name is not believed if its logit is this far under the best noun's
 EMPTY_WORDS = {
-    things.ANY,
+    UNSORTED,
     "mesh",
     "model",
     "scene",

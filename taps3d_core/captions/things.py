@@ -6,8 +6,6 @@ from pathlib import Path
 from taps3d_core.captions.phrases import words_of
 from taps3d_core.runtime.config import parsed
 
-ANY = "object"  # the category of whatever a source does not sort
-
 
 @cache
 def _file() -> dict:

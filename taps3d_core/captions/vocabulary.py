@@ -14,6 +14,7 @@ from taps3d_core.captions.phrases import caption, is_feature
 from taps3d_core.clip.model import Clip
 from taps3d_core.clip.siglip import Siglip
 from taps3d_core.runtime.config import Config
+from taps3d_core.runtime.tables import UNSORTED
 
 LEGS = {3: "with three legs", 4: "with four legs", 6: "with six legs"}
 ADJECTIVES = {
@@ -62,7 +63,7 @@ def category_nouns(model: Siglip, category: str, objects: pd.DataFrame) -> list[
     if kinds := listed_nouns(category):
         return kinds
     every = [noun for noun in things.all_nouns() if noun not in things.broad()]
-    if category == things.ANY:
+    if category == UNSORTED:
         return every
     if objects.empty:
         return [category]
