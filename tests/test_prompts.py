@@ -58,7 +58,7 @@ def test_taught_words_are_read_without_a_warning(read, prompt, words):
         ("a stool with a red roof", "a stool", 'could not use "with a red roof"'),
         ("an office car", "an car", 'could not use "office"'),
         ("a huge car", "a large car", '"huge" was read as "large"'),
-        ("a red automobile", "a red car", '"automobile" was read as "car"'),
+        ("a red sedan", "a red car", '"sedan" was read as "car"'),
     ],
 )
 def test_what_is_changed_or_left_out_is_named(read, prompt, words, named):
@@ -76,6 +76,7 @@ def test_what_is_changed_or_left_out_is_named(read, prompt, words, named):
         ("a car and a chair", "two things"),
         ("a car key", 'nearest, "car"'),
         ("a cat on a chair", "nearest"),
+        ("a bench", 'nearest, "chair"'),
         ("красная машина", "English"),
         ("???", "no words"),
     ],

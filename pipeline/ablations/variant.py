@@ -38,17 +38,10 @@ def main() -> None:
     prompts = unseen_prompts(captions, truth, backbone.card.categories, config.caption.parts, config.sample)
 
     if (changes | ablations["every_variant"]).keys() & ChainConfig.model_fields.keys():
-<<<<<<< HEAD
         objects, taxonomy = read_table(Path("data/objects.parquet")), read_table(Path("data/taxonomy.parquet"))
         vocabulary, captions = caption_objects(objects, taxonomy, Path("data/meshes"), Path("data/views"), config)
-    data = TrainingData(read_table(Path("data/codes.parquet")), captions, vocabulary, Shards(Path("data/views")))
-=======
-        objects = read_table(Path("data/objects.parquet")).merge(read_table(Path("data/embeddings.parquet")))
-        objects = objects.merge(scans.table("palette", "outline"))
-        vocabulary, captions = caption_objects(clip, objects, read_table(Path("data/taxonomy.parquet")), config)
     shapes, views = read_table(Path("data/codes.parquet")), Shards(Path("data/views"))
     data = TrainingData(shapes, captions, vocabulary, views, config.caption.parts)
->>>>>>> main
     with resuming() as memo:
         model = train_model(backbone, data, clip, config.train, memo).model
         model.requires_grad_(False).save(out / "model")

@@ -115,9 +115,7 @@ def parser() -> Parser:
     command.add_argument("--per-object", type=whole(1), default=20, metavar="K", help=f"captions; {DEFAULT}")
     command.add_argument("--views", type=whole(1, MOST_AT_ONCE), default=4, metavar="K", help=f"to look at; {DEFAULT}")
     command.add_argument("--no-names", action="store_true", help="ignore the names of files and in catalogues")
-    command.add_argument(
-        "--labels", type=Path, metavar="CSV", help="names or captions, to check against the views"
-    )
+    command.add_argument("--labels", type=Path, metavar="CSV", help="names or captions, to check against the views")
     command.add_argument("--up", default="+y", choices=["+y", "+z"], help=f"the meshes' up axis; {DEFAULT}")
     command.add_argument("--overwrite", action="store_true", help="replace an existing file")
 

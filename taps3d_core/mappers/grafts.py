@@ -25,7 +25,8 @@ LEVEL = 0.012  # and by which their lowest points may differ once they are lined
 SCALES = (0.75, 1.4)  # by which a guest may grow
 LEAST_HOST, LEAST_GUEST = 0.45, 0.15  # shares of the new shape's surface. The host's caption has to describe it
 LEAST_WHOLE = 0.7  # of the host's own surface
-LEAST_NOVELTY = 0.14
+LEAST_NOVELTY = 0.16
+LEAN = 0.7  # a new shape may lean this far, or as far as its host
 LOUD = 0.08  # a shape whose colours spread more than this within a paint is a picture, and cannot be cut
 
 
@@ -138,16 +139,31 @@ def candidates(row: int, surveys: list[Survey], rng: np.random.Generator) -> lis
     return [candidate for _, candidate in sorted(found, key=lambda pair: pair[0])]
 
 
-def silhouettes(generator: CompactGenerator, codes: Tensor) -> tuple[Tensor, Tensor]:
-    """How full [N, 16 ** 3] each shape's box is around each place, and the boxes [N, 3]."""
+class Silhouettes(NamedTuple):
+    filled: Tensor  # [N, 16 ** 3], how full each shape's box is around each place
+    boxes: Tensor  # [N, 3]
+    lean: Tensor  # [N], how far its centre of mass lies from that of its foot, in spreads of the foot
+
+
+def silhouettes(generator: CompactGenerator, codes: Tensor) -> Silhouettes:
     fields = generator(Codes(codes, codes.new_zeros(len(codes), generator.texture_dim)))
     places = 0.94 * grid(18).view(-1, 3).to(codes)
     filled = torch.cat([(1 + 1.7 * generator.sdf(shape, places * shape.box)).clamp(0, 1) for shape in fields.unbind()])
-    return F.avg_pool3d(filled.view(-1, 18, 18, 18), 3, 1).flatten(1), fields.box[:, 0]
+    whole, foot = (F.normalize(weights, p=1) for weights in (filled, filled * (places[:, 1] < -0.4)))
+    level = places[:, [0, 2]]
+    spread = (foot @ level**2 - (foot @ level) ** 2).clamp(min=1e-4).sqrt()
+    lean = (((whole - foot) @ level) / spread).norm(dim=1)
+    return Silhouettes(F.avg_pool3d(filled.view(-1, 18, 18, 18), 3, 1).flatten(1), fields.box[:, 0], lean)
 
 
 def grafts_of(
-    generator: CompactGenerator, row: int, codes: Tensor, surveys: list[Survey], known: Tensor, count: int, seed: int
+    generator: CompactGenerator,
+    row: int,
+    codes: Tensor,
+    surveys: list[Survey],
+    known: Silhouettes,
+    count: int,
+    seed: int,
 ) -> Tensor:
     """Up to `count` codes [K, D] with this host, from the least new to the newest."""
     dim = generator.config.form_dim
@@ -160,13 +176,15 @@ def grafts_of(
             )
     if not made:
         return codes[:0]
-    filled, boxes = silhouettes(generator, new := torch.stack(made))
-    apart = torch.cdist(filled, known, p=1)
-    novelty = (2 * apart / (filled.sum(1)[:, None] + known.sum(1) + apart)).amin(1)  # one less intersection over union
+    filled, boxes, lean = silhouettes(generator, new := torch.stack(made))
+    apart = torch.cdist(filled, known.filled, p=1)
+    novelty = (2 * apart / (filled.sum(1)[:, None] + known.filled.sum(1) + apart)).amin(
+        1
+    )  # one less intersection over union
     # Each is brought back to its host's size, and its scale in the collection makes up for that.
     own = sides(codes[row])
     shrink = torch.minimum(own.norm() / boxes.norm(dim=1), 0.96 / boxes.amax(1))
-    sound = (novelty > LEAST_NOVELTY) & (shrink > 0.8) & (shrink < 1.3)
+    sound = (novelty > LEAST_NOVELTY) & (shrink > 0.8) & (shrink < 1.3) & (lean < known.lean[row].clamp(min=LEAN))
     kept = sound.nonzero()[:count, 0]
     return resized(new, shrink)[kept[novelty[kept].argsort()]]
 
@@ -181,7 +199,7 @@ def find_grafts(generator: CompactGenerator, shapes: pd.DataFrame, count: int, s
                 continue
             own = codes.geometry[group]
             surveys = side_by_side(survey, [(generator, Codes(*(w[[row]] for w in codes))) for row in group])
-            known, _ = silhouettes(generator, own)
+            known = silhouettes(generator, own)
             jobs = [(generator, row, own, surveys, known, count, seed) for row in range(len(group))]
             for row, grafts in zip(group, side_by_side(grafts_of, jobs), strict=True):
                 found[row] = grafts

@@ -12,7 +12,7 @@ import pandas as pd
 import torch
 
 from taps3d_core.captions.colors import named_colors
-from taps3d_core.captions.phrases import held_out, held_out_rows
+from taps3d_core.captions.phrases import held_out, held_out_rows, withholds
 from taps3d_core.captions.retrieval import WOODS
 from taps3d_core.geometry.cloud import nearest_outlines
 from taps3d_core.mappers.parts import Parts
@@ -71,7 +71,7 @@ class PairMaker:
         parts: Mapping[str, Parts],
         rng: np.random.Generator,
     ) -> None:
-        self.captions, self.parts, self.rng = captions, parts, rng
+        self.captions, self.parts, self.rng, self.withholds = captions, parts, rng, withholds(captions)
         self.painted, self.alike = painted_shapes(shapes), like_shapes(shapes)
         self.sides = dict(zip(shapes.object_id, sides(torch.tensor(np.stack(shapes.code))).numpy(), strict=True))
         self.surface = {word for word, kind in kinds.items() if kind in ("color", "pattern", "material")}
@@ -107,7 +107,8 @@ class PairMaker:
         paints, looks, parts = self._repainted(row.object_id) if rng.random() > OWN_PAINTS else (shape.paints, [], [])
         if not (looks or parts or others) and rng.random() < 0.3:
             paints = swapped(shape, self.painted[one_of(self.alike[row.object_id], rng)])
-        reserved = held_out([word for word in (*others, *looks, *(look for look, _ in parts)) if word != "and"], noun)
+        terms = [word for word in (*others, *looks, *(look for look, _ in parts)) if word != "and"]
+        reserved = self.withholds and held_out(terms, noun)
         text = wording(looks, others, noun, parts, rng)
         return Pair(row.object_id, row.category, noun, text, paints, factors, reserved)
 

@@ -37,6 +37,14 @@ def in_turns(rows: pd.DataFrame, most: int | None = None, by: str = "category") 
     return rows.iloc[rows.groupby(by).cumcount().argsort(kind="stable")[:most]]
 
 
+def two_part_names(shapes: pd.DataFrame, own: dict[str, list[str]]) -> dict[str, list[str]]:
+    """What probes call the body and the support, in categories whose shapes mostly have both, and in the user's `own`."""
+    supported = (
+        pd.Series([shares[1] > 0.05 for shares in shapes.shares], shapes.category, float).groupby(level=0).mean()
+    )
+    return {category: ["body", "base"] for category in supported.index[supported > 0.5]} | own
+
+
 def unseen_prompts(
     captions: pd.DataFrame,
     truth: pd.DataFrame,

@@ -20,6 +20,7 @@ from taps3d_core.runtime.files import NO_MEMO, Memo
 BATCH, NEIGHBOURS = 256, 6
 CODES = 4  # geometry codes a text, which cost less than as many texts
 FULL_ADVENTURE = 0.65  # from here on, every shape that has grafts gives one
+TIMID = 0.65  # how much rarer a shape without grafts becomes there
 NO_TEXT = 0.1  # share of steps without the text, which guidance needs
 
 
@@ -31,6 +32,7 @@ class CodeCloud:
         self.codes, self.blend = torch.tensor(np.stack(shapes.code), device=device), blend
         self.stretch = float(shapes.stretch.max())
         self.counts = torch.tensor([len(own) for own in grafts] or [0] * len(shapes), device=device)
+        self.plenty = min(int(self.counts.max()), 4)
         self.starts, self.grafts = self.counts.cumsum(0) - self.counts, torch.cat([*grafts, self.codes[:1]])
         category = torch.tensor(pd.factorize(shapes.category)[0], device=device)
         distances = torch.cdist(self.codes, self.codes).masked_fill(category[:, None] != category, torch.inf)
@@ -38,6 +40,15 @@ class CodeCloud:
         # A shape unlike any other is its own neighbour.
         close = nearest < 1.5 * nearest[:, -1].median()
         self.neighbours = torch.where(close, rows, rows[:, :1])
+
+    def adventures(self, shapes: Tensor) -> Tensor:
+        """One at random for each of these shapes [B]. The ends of the range come up often, to be learned exactly.
+
+        A shape with few grafts mostly gets a low one, so that a daring draw prefers the shapes that can vary.
+        """
+        adventure, chance = torch.rand(2, len(shapes), device=shapes.device)
+        timid = chance < TIMID * (self.plenty - self.counts[shapes]) / max(self.plenty, 1)
+        return (1.2 * adventure * torch.where(timid, 0.4, 1) - 0.1).clamp(0, 1)
 
     def draw(self, shapes: Tensor, adventure: Tensor) -> Tensor:
         """A code [B, D] near each of these shapes [B]. With more adventure [B], more are grafts, and newer ones."""
@@ -82,12 +93,8 @@ def fit_flows(
     geometry, texture = mappers.geometry, mappers.texture
     assert isinstance(geometry, FlowMapper) and isinstance(texture, FlowMapper)
 
-    def adventures(count: int) -> Tensor:
-        """The ends of the range come up often, so that they are learned exactly."""
-        return (1.2 * torch.rand(count, device=examples.texts.device) - 0.1).clamp(0, 1)
-
     everyone = torch.arange(len(examples.shapes), device=examples.shapes.device)
-    shapes = examples.draw(cloud, everyone, adventures(len(everyone)))
+    shapes = examples.draw(cloud, everyone, cloud.adventures(examples.shapes))
     for flow, codes in ((geometry, shapes), (texture, examples.textures)):
         flow.code_scale.fit(codes)
         if mappers.text_dim and isinstance(flow.text_scale, Standardize):
@@ -101,7 +108,7 @@ def fit_flows(
     trainer, device = Trainer(mappers, hidden, (0.01, 0.008), steps, label, 3), examples.texts.device
     for _ in trainer.run(memo):
         rows = torch.randint(len(examples.texts), [batch], device=device)
-        adventure = adventures(batch * copies)
+        adventure = cloud.adventures(examples.shapes[rows.repeat(copies)])
         shape, text = examples.draw(cloud, rows.repeat(copies), adventure), examples.texts[rows]
         with autocast(device):
             # A seed should keep its shape when a colour word changes, but one embedding mixes all words. So the flow

@@ -13,6 +13,7 @@ from torch.nn import functional as F
 
 from taps3d_core.captions.colors import BASIC, color_words
 from taps3d_core.captions.phrases import indefinite
+from taps3d_core.captions.things import broad, head_noun, spellings, stems, with_kinds
 from taps3d_core.clip.model import Clip
 from taps3d_core.models.words import Lexicon
 from taps3d_core.prompts.grammar import DETERMINERS, JOINS, NEGATIONS, is_closed, is_nounlike, parse, plain_words, tag
@@ -45,6 +46,10 @@ def quoted(words: Sequence[str]) -> str:
     return ", ".join(f'"{word}"' for word in words)
 
 
+def unknown_thing(nearest: Sequence[str]) -> str:
+    return f"does not read as anything that this model has learned: ask for the nearest, {quoted(nearest[:3])}"
+
+
 def unreadable(prompt: str, deniable: Sequence[str] = ()) -> str | None:
     """Why no model can obey this prompt, if it has a colour code, or denies something that is not `deniable`."""
     if any(letter.isalpha() and "LATIN" not in unicodedata.name(letter, "") for letter in prompt):
@@ -66,24 +71,22 @@ class Reader:
 
     def __init__(self, lexicon: Lexicon, clip: Callable[[], Clip]) -> None:
         self.lexicon, self.card, self.clip = lexicon, lexicon.card, clip
-        self.things = dict(self.card.things)
-        for noun, categories in self.card.things.items():  # "bike", from "dirt bike"
-            if (last := noun.split()[-1]) not in self.card.things:
-                self.things[last] = sorted({*self.things.get(last, []), *categories})
+        self.things, self.heads = self.card.things, {noun.split()[-1] for noun in self.card.things}
 
     def __call__(self, prompt: str) -> Reading:
         if len(words := plain_words(prompt)) > MOST_WORDS:
             raise ValueError(f"the prompt has {len(words)} words, and the model reads at most {MOST_WORDS}")
-        nouns = {*self.things, *self.card.parts}
+        nouns = {*self.heads, *self.card.parts}
         _, subject, clauses, head = parse(words or ["nothing"], nouns, set(self.card.words) - nouns)
         if head is None:  # "a rose"
             head = next((n for n in reversed(range(len(subject))) if subject[n] not in GLUE), len(subject) - 1)
         thing, taken, refusal = self._thing(subject[: head + 1])
         categories, changes, unused = self.things[thing], [], []
-        if set(thing.split()).isdisjoint(number_forms(asked := " ".join(subject[head + 1 - taken : head + 1]))):
-            changes += [(asked, thing)] if asked != thing else []
+        asked = " ".join(subject[head + 1 - taken : head + 1])
+        if thing not in (*number_forms(asked), spellings().get(stems(asked))):
+            changes.append((asked, thing))
         known = [*self.card.looks, *(word for name in categories for word in self.card.by_category[name])]
-        known = [word for word in known if word not in self.things or word in self.card.parts]
+        known = [word for word in known if word not in self.heads or word in self.card.parts]
 
         def placed(words: list[str]) -> list[str]:
             found = []
@@ -95,13 +98,10 @@ class Reader:
                     unused.append(word)
             return found
 
-        # Of "a pine tree" and "an oak table", both words may be nouns.
-        before = subject[: max(head + 1 - taken, 0)]
-        kinds = [word for word in before if set(self.things.get(word, [])) & set(categories)]
-        result = [*placed([word for word in before if word not in kinds]), *(kinds[-1:] or thing.split())]
+        result = [*placed(subject[: head + 1 - taken]), *thing.split()]
         result += placed(subject[head + 1 :])
         for clause in clauses:
-            others = [word for word in clause if word in self.things and word not in known and word != thing]
+            others = [word for word in clause if word in self.heads and word not in known and word != thing]
             if others and clause[0] in JOINS and clause is clauses[0]:
                 refusal = refusal or f"asks for two things, {quoted([thing, others[0]])}: ask for one at a time"
             # A colour whose part is unknown would land on some other part.
@@ -116,28 +116,37 @@ class Reader:
 
     def _thing(self, words: list[str]) -> tuple[str, int, str | None]:
         """The taught noun for words that end in a noun, how many of them it stands for, and any reason to refuse."""
-        for count in (3, 2, 1):
-            for noun in number_forms(" ".join(words[-count:])) if count <= len(words) else []:
-                if noun in self.things:
-                    return noun, count, None
-        compound = len(words) > 1 and is_nounlike(words[-2]) and words[-2] not in {*self.card.looks, *GLUE}
-        asked = " ".join(words[-1 - compound :])
-        nearest, fits = self.nearest_things(asked)
-        refusal = f"does not read as anything that this model has learned: ask for the nearest, {quoted(nearest[:3])}"
-        return nearest[0], 1 + compound, None if fits else refusal
+        for count in range(min(3, len(words)), 0, -1):
+            asked = " ".join(words[-count:])
+            listed = spellings().get(stems(asked))
+            if taught := next((noun for noun in [*number_forms(asked), listed] if noun in self.things), None):
+                return taught, count, None
+            if listed and (count == 1 or not set(words[-count:]) <= set(self.card.shaping)):
+                relatives = self._relatives(listed)
+                nearest, _ = self._nearest(asked, relatives or list(self.card.things))
+                return nearest[0], count, None if relatives else unknown_thing(nearest)
+        if ending := [noun for noun in self.things if noun.endswith(f" {words[-1]}")]:  # "a bike"
+            return self._nearest(words[-1], ending)[0][0], 1, None
+        count = 1 + (len(words) > 1 and is_nounlike(words[-2]) and words[-2] not in {*self.card.looks, *GLUE})
+        nearest, fits = self._nearest(" ".join(words[-count:]), list(self.card.things))
+        return nearest[0], count, None if fits else unknown_thing(nearest)
 
-    def nearest_things(self, noun: str) -> tuple[list[str], bool]:
-        """The taught nouns, the nearest first, and whether this one is another name for that."""
-        things = list(self.card.things)
-        own, *others = names(self.clip(), [noun, *things])
-        margins = self.lexicon.pictures.float() @ own - self.lexicon.bars
-        pictured = np.array(self.card.pictured)
-        seen = [
-            float(margins[pictured == thing].max()) if thing in pictured else float(margins.median())
-            for thing in things
-        ]
-        scores = torch.tensor(seen) + 0.15 * (torch.stack(others) @ own).cpu()
-        return [things[row] for row in scores.argsort(descending=True)], max(seen) > 0
+    def _relatives(self, listed: str) -> list[str]:
+        """The taught nouns that are kinds of this one, or else those under the narrowest that it is a kind of."""
+        taught = {noun: head_noun(noun) or noun for noun in self.card.things}
+        above = [noun for noun in taught.values() if listed in with_kinds(noun) and noun not in broad()]
+        for family in (listed, *sorted(above, key=lambda noun: len(with_kinds(noun)))):
+            if found := [noun for noun, own in taught.items() if own in with_kinds(family)]:
+                return found
+        return []
+
+    def _nearest(self, noun: str, things: list[str]) -> tuple[list[str], bool]:
+        """Some taught nouns, the nearest first, and whether this one is a name for the pictures of any."""
+        texts, pictured = names(self.clip(), [noun, *things]), np.array(self.card.pictured)
+        margins = (self.lexicon.pictures.float() @ texts[0] - self.lexicon.bars).cpu().numpy()
+        seen = np.array([margins[pictured == thing].max(initial=np.median(margins)) for thing in things])
+        scores = seen + 0.3 * (texts[1:] @ texts[0]).cpu().numpy()
+        return [things[row] for row in np.argsort(-scores)], bool(seen.max() > 0)
 
     def _taught(self, word: str, known: list[str]) -> str | None:
         """The word itself, or one of the `known` that means the same."""

@@ -6,7 +6,7 @@ from typing import TypeVar
 
 import numpy as np
 
-from taps3d_core.captions.phrases import indefinite, part
+from taps3d_core.captions.phrases import indefinite, is_feature, part
 
 T = TypeVar("T")
 REQUESTS = [
@@ -73,6 +73,6 @@ def clauses(features: Sequence[str], parts: Sequence[tuple[str, str]], rng: np.r
 def wording(
     looks: Sequence[str], others: Sequence[str], noun: str, parts: Sequence[tuple[str, str]], rng: np.random.Generator
 ) -> str:
-    features = [term for term in others if term.startswith(("with ", "without "))]
+    features = [term for term in others if is_feature(term)]
     text = subject(looks, [term for term in others if term not in features], noun, rng) + clauses(features, parts, rng)
     return one_of(REQUESTS, rng).format(text) if rng.random() < 0.08 else text
