@@ -35,10 +35,11 @@ def test_a_second_run_does_nothing(project, shell):
 
 def test_captions_open_in_pandas(project):
     captions = pd.read_parquet(project / "data/captions.parquet")
-    assert list(captions) == ["object_id", "category", "split", "rank", "caption", "noun", "adjectives", "score"]
-    assert captions.object_id.nunique() == 32
+    assert list(captions)[:8] == ["object_id", "category", "split", "rank", "caption", "noun", "adjectives", "score"]
+    assert list(captions)[8:] == ["origin", "withhold"]
+    assert captions.object_id.nunique() == 32 and captions["rank"].max() == 20
     for _, rows in captions.groupby("object_id"):
-        assert list(rows["rank"]) == list(range(1, 21))
+        assert list(rows["rank"]) == list(range(1, len(rows) + 1))
         assert rows.caption.is_unique
         assert rows.score.is_monotonic_decreasing
     best = captions[captions["rank"] == 1].merge(pd.read_parquet(project / "data/truth.parquet"))
@@ -289,7 +290,7 @@ def test_init_keeps_out_of_a_used_folder(project):
 def test_a_retrieval_param_reruns_only_what_follows(project, shell, tmp_path):
     copy = shutil.copytree(project, tmp_path / "copy")
     (copy / "params.yaml").write_text(
-        (copy / "params.yaml").read_text().replace("top_adjectives: 6", "top_adjectives: 5")
+        (copy / "params.yaml").read_text().replace("top_adjectives: 6", "top_adjectives: 2")
     )
     log = shell("dvc", "repro", "caption", "backbone", cwd=copy)
     ran = [line.split("'")[1] for line in log.splitlines() if line.startswith("Running stage")]
