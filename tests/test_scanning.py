@@ -7,7 +7,7 @@ import trimesh
 from taps3d_core.geometry.mesh import Mesh, unit
 from taps3d_core.render.scanner import scan
 from taps3d_core.scan.distances import TRUNCATION, signed_distances
-from taps3d_core.scan.paints import BODY, SUPPORT, find_paints, palette
+from taps3d_core.scan.paints import BODY, SUPPORT, find_paints, means
 from taps3d_core.sources.builtin.solids import both_sides, box
 
 
@@ -44,7 +44,7 @@ def test_legs_are_the_support_whatever_their_paint(legs):
     surface = scanned(mesh := table([200, 30, 30], legs))
     paint, height = find_paints(mesh, surface), surface.points[:, 1]
     assert (paint[height < 0.17] == SUPPORT).all() and (paint[height > 0.21] == BODY).all()
-    np.testing.assert_allclose(palette(surface.colors, paint)[:, :3] * 255, [[200, 30, 30], legs], atol=1)
+    np.testing.assert_allclose(means(surface.colors, paint, 2) * 255, [[200, 30, 30], legs], atol=1)
 
 
 def test_a_palette_texture_gives_a_paint_a_swatch_and_a_photograph_gives_one():

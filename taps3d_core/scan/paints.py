@@ -11,14 +11,11 @@ from taps3d_core.geometry.materials import to_bytes
 from taps3d_core.geometry.mesh import Mesh
 from taps3d_core.geometry.topology import components, welded
 from taps3d_core.render.scanner import Scan
-from taps3d_core.render.shading import LUMA
 
 BODY, SUPPORT = 0, 1
 SAME_PAINT = 0.05  # mean colours that are closer than this are one paint,
 SAME_FINISH = 0.25  # unless their roughness or metalness differs by more than this
-OWN_COLOR = 0.3  # a point further than this from its paint's usual colour is a mark on it
 MOST_SWATCHES, MOST_PAINTS = 32, 64
-MAX_CONTRAST = 0.06
 
 
 def swatches(points: np.ndarray, colors: np.ndarray) -> np.ndarray | None:
@@ -85,14 +82,3 @@ def find_paints(mesh: Mesh, surface: Scan) -> np.ndarray:
     accent = (paint != body) & ~support
     paint[accent] = SUPPORT + 1 + np.unique(paint[accent], return_inverse=True)[1]
     return np.where(accent, paint, np.where(support, SUPPORT, BODY)).astype(np.uint8)
-
-
-def palette(colors: np.ndarray, paint: np.ndarray) -> np.ndarray:
-    """The usual colour and the contrast [2, 4] of body and support. An object without a support repeats its body's."""
-    rows = []
-    for part in (BODY, SUPPORT if (paint == SUPPORT).any() else BODY):
-        own = colors[paint == part]
-        centre = own[np.linalg.norm(own - np.median(own, 0), axis=1).argmin()]
-        usual = own[np.linalg.norm(own - centre, axis=1) < OWN_COLOR].astype(float)
-        rows.append([*usual.mean(0), min((usual @ LUMA).std(), MAX_CONTRAST)])
-    return np.array(rows, np.float32)

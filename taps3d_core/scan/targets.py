@@ -4,7 +4,6 @@ import numpy as np
 from pydantic import Field, NonNegativeInt
 from scipy.spatial import KDTree
 
-from taps3d_core.geometry.cloud import outline
 from taps3d_core.geometry.materials import to_bytes
 from taps3d_core.geometry.mesh import Mesh
 from taps3d_core.render.scanner import Scan, scan
@@ -13,7 +12,7 @@ from taps3d_core.runtime.files import Arrays
 from taps3d_core.runtime.seeds import rng_for
 from taps3d_core.scan.distances import draw_queries, signed_distances
 from taps3d_core.scan.grain import texture_samples
-from taps3d_core.scan.paints import SUPPORT, find_paints, means, palette
+from taps3d_core.scan.paints import SUPPORT, find_paints, means
 
 SCAN_POINTS, SCAN_SIZE = 40_000, 160
 MARGIN = 0.02  # between a grown object and its box
@@ -24,12 +23,6 @@ class ScanConfig(Config):
     samples: int = Field(ge=64, le=2**22)
     min_thickness: float = Field(ge=0.004, le=0.06)
     seed: NonNegativeInt
-
-
-def palette_record(object_id: str, arrays: Arrays) -> Arrays:
-    """Only the `palette`, which is all that captions need of a scan."""
-    surface = scan(mesh := Mesh.from_arrays(arrays), SCAN_POINTS, rng_for(object_id), SCAN_SIZE)
-    return {"palette": palette(surface.colors, find_paints(mesh, surface))}
 
 
 def near_borders(surface: Scan, paint: np.ndarray, count: int, rng: np.random.Generator) -> np.ndarray:
@@ -49,8 +42,7 @@ def scan_record(object_id: str, arrays: Arrays, config: ScanConfig) -> Arrays:
         For each of P paints: its colour and finish in `looks` [P, 5], its `share` of the surface, the `spread` of its
         colours, and a sample of its `grain`.
         If any paint has a pattern: `seen_points` [4 S, 3], with their `seen_normals` and `seen_colors`.
-        The `palette` [2, 4] and `outline` for captions; the mesh's `triangles`, `bounds` and `placement`; and the
-        sides [3] of the centred `box` that holds the queries.
+        The mesh's `triangles`, `bounds` and `placement`, and the sides [3] of the centred `box` that holds the queries.
     """
     if not arrays:
         return {}
@@ -80,8 +72,6 @@ def scan_record(object_id: str, arrays: Arrays, config: ScanConfig) -> Arrays:
         "share": np.bincount(paint, minlength=count) / len(paint),
         "spread": spread,
         "grain": texture_samples(mesh, face_paint, spread > 0).astype(np.float16),
-        "palette": palette(surface.colors[:SCAN_POINTS], paint[:SCAN_POINTS]),
-        "outline": outline(surface.points),
         "triangles": np.array([len(mesh.faces)]),
         "bounds": mesh.bounds,
         "placement": arrays["placement"],
