@@ -1,4 +1,5 @@
 import os
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -8,6 +9,7 @@ import open_clip
 import pytest
 import torch
 import trimesh
+from stages import ROOT
 
 from taps3d_core.clip.files import ClipConfig
 from taps3d_core.clip.model import Clip
@@ -44,11 +46,23 @@ def activated():
     return os.environ | {"PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"}
 
 
+def lend_kernels(folder):
+    """Gives a new project what Numba has compiled in the checkout, which it trusts if a source's time is the same."""
+    for path in (ROOT / "taps3d_core").rglob("*"):
+        copy = folder / path.relative_to(ROOT)
+        if path.suffix in (".nbi", ".nbc") and copy.parents[1].is_dir():
+            copy.parent.mkdir(exist_ok=True)
+            shutil.copyfile(path, copy)
+        elif path.suffix == ".py" and copy.exists():
+            shutil.copystat(path, copy)
+
+
 @pytest.fixture(scope="session")
 def project(tmp_path_factory, shell):
     """A tiny project that has run to its end."""
     folder = tmp_path_factory.mktemp("projects") / "my project"
     assert "32 meshes" in shell("taps3d", "init", folder, "--preset", "tiny", cwd=folder.parent)
+    lend_kernels(folder)
     shell("dvc", "repro", cwd=folder)
     return folder
 
