@@ -79,7 +79,7 @@ def test_a_cluster_gives_the_same_bytes_though_a_worker_is_killed(project, sched
     with Client(scheduler) as client:
         client.wait_for_workers(2, timeout=120)
     environment = activated() | {"TAPS3D_SCHEDULER": scheduler}
-    with subprocess.Popen(["dvc", "repro", "caption"], cwd=copy, env=environment) as run:
+    with subprocess.Popen(["dvc", "repro", "scan", "caption"], cwd=copy, env=environment) as run:
         # Each worker has one of the two shards, so with both half written, the victim is at work.
         while len(list(copy.glob("data/scans/.*.partial"))) < 2:
             assert run.poll() is None

@@ -65,13 +65,13 @@ def test_a_killed_run_ends_as_an_unbroken_one(project, shell, tmp_path):
 
 def test_other_params_start_afresh_and_a_full_disk_keeps_the_last_model(project, shell, tmp_path):
     folder = shutil.copytree(project, tmp_path / "copy")
-    edit(folder, "warm_steps: 300", "warm_steps: 400")
     kill_when(folder, "train", lambda memo: memo.path("warm start").exists())
-    edit(folder, "pairs: 2500", "pairs: 2400")
+    [stale] = folder.glob("data/.work/train/*")
+    edit(folder, "warm_steps: 300", "warm_steps: 5")
     blocks = (project / "data/model/model.safetensors").stat().st_size // 1024  # of 512 bytes, so half of it fits
     log = shell("sh", "-c", f"ulimit -f {blocks}; dvc repro --single-item train", cwd=folder, succeeds=False)
     assert "File too large" in log and "Traceback" not in log
-    assert not list(folder.glob("data/.work/train/*/*"))
+    assert "going on" not in log and not stale.exists() and not list(folder.glob("data/**/*.partial"))
     shell("dvc", "checkout", "data/model", cwd=folder)
     assert contents(folder, "data/model") == contents(project, "data/model")
 
