@@ -4,7 +4,7 @@ A geometry code gives planes and lines of features through one wide linear layer
 and another which of the shape's paints lies there. The texture code says what each paint looks like.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
@@ -75,6 +75,11 @@ def upsampling(coarse: int, fine: int) -> Tensor:
     return F.relu(1 - (torch.linspace(0, coarse - 1, fine)[:, None] - torch.arange(coarse)).abs())
 
 
+def blurred(lines: Tensor) -> Tensor:
+    """Lines [B, 2, 3, L, CHANNELS], each texel averaged with its two neighbours."""
+    return F.avg_pool2d(lines.flatten(0, 1), (3, 1), 1, (1, 0), count_include_pad=False).view_as(lines)
+
+
 def head(width: int, outputs: int) -> nn.Sequential:
     first, second, last = nn.Linear(FEATURES, width), nn.Linear(width, width), nn.Linear(width, outputs)
     return nn.Sequential(first, nn.ReLU(True), second, nn.ReLU(True), last)
@@ -133,6 +138,7 @@ class CompactGenerator(Generator[CompactFields]):
     def paint_shares(self, fields: CompactFields, points: Tensor) -> Tensor:
         """How much [B, N, K] of each paint lies at points [B, N, 3]: all of one, except along a border."""
         guests, logits = fields.beyond_cut(points) > 0, points.new_zeros(*points.shape[:2], self.config.paints)
+        fields = replace(fields, lines=blurred(blurred(fields.lines)))  # their finest detail would fray the borders
         for part, own in enumerate((~guests, guests)):
             rows, found = self._read(self.paint_head, fields, part, points, own)
             logits = logits.index_add(1, rows, found * own[:, rows])
