@@ -111,7 +111,7 @@ def parser() -> Parser:
     command.add_argument("path", type=Path, help=f"a mesh, {sources}")
     command.add_argument("--out", type=Path, required=True, metavar="FILE", help="a .parquet, .csv or .jsonl")
     command.add_argument("--per-object", type=whole(1), default=20, metavar="K", help=f"captions; {DEFAULT}")
-    command.add_argument("--views", type=whole(1, MOST_AT_ONCE), default=4, metavar="K", help=f"to look at; {DEFAULT}")
+    command.add_argument("--views", type=whole(1, MOST_AT_ONCE), default=2, metavar="K", help=f"to look at; {DEFAULT}")
     command.add_argument("--no-names", action="store_true", help="ignore the names of files and in catalogues")
     command.add_argument(
         "--labels", type=Path, metavar="CSV", help="names or captions, to check against the views"

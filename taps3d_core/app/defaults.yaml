@@ -32,7 +32,7 @@ scan:
 
 embed:
   recipe: checked # SigLIP and measures of the mesh; or paper: CLIP alone, with any adjective among its tokens
-  views: 4 # views an object that the image model looks at; this stage's time is proportional
+  views: 2 # views an object that the image model looks at; this stage's time is proportional
   arc: 360 # degrees around the front that they come from; from behind, an armchair looks like a stool
 
 vocab:

@@ -9,6 +9,7 @@ import pandas as pd
 import torch
 from PIL import Image
 from pydantic import Field, PositiveInt
+from scipy.optimize import linear_sum_assignment
 from torch.nn import functional as F
 
 from taps3d_core.clip.files import ClipConfig
@@ -53,10 +54,16 @@ def caption_model(recipe: str, clip: ClipConfig) -> Clip | Siglip:
     return shared_clip(clip) if recipe == "paper" else shared_siglip()
 
 
+def telling_views(cameras: np.ndarray, config: EmbedConfig) -> list[int]:
+    """Of cameras [N, 2], the high ones nearest to even steps around the arc: with two, a front and a rear quarter."""
+    steps = (np.arange(config.views) + 0.5) * config.arc / 2 / config.views
+    misfit = np.abs(from_front(cameras[:, :1]) - steps) - cameras[:, 1:]
+    return linear_sum_assignment(misfit)[0].tolist()
+
+
 def embed_record(_: str, record: Arrays, clip: ClipConfig, config: EmbedConfig) -> Arrays:
-    """An object's `embedding`: the normalised mean over its first views within the arc, or else the nearest to it."""
-    outside = np.maximum(from_front(record["cameras"][:, 0]) - config.arc / 2, 0)
-    chosen = np.argsort(outside, kind="stable")[: config.views].tolist()
+    """An object's `embedding`: the normalised mean over its `telling_views`."""
+    chosen = telling_views(record["cameras"], config)
     embeddings = embed_views(caption_model(config.recipe, clip), stored_views(record, chosen))
     return {"embedding": F.normalize(embeddings.mean(0), dim=0).cpu().numpy()}
 
