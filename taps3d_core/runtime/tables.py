@@ -64,8 +64,3 @@ class Shards(Mapping[str, Arrays]):
 
     def __len__(self) -> int:
         return len(self._rows)
-
-    def table(self, *names: str) -> pd.DataFrame:
-        """`object_id`, and a column for each named array, with None where an object has none."""
-        rows = [(object_id, *map(arrays.get, names)) for object_id, arrays in self.items()]
-        return pd.DataFrame(rows, columns=["object_id", *names])
