@@ -44,21 +44,25 @@ def peers(group: pd.DataFrame) -> dict[str, pd.DataFrame]:
     return {noun: own for noun, own in found.items() if len(own) >= PEERS}
 
 
+def departures(sides: np.ndarray, usual: np.ndarray) -> np.ndarray:
+    """How the logarithms of sides [..., 3] differ from the usual ones, apart from size."""
+    change = sides - usual - np.median(sides - usual, -1, keepdims=True)
+    return change * [usual[0] > usual[2] + 0.3, 1, 1]  # a chair or a tree has no length
+
+
 def proportions(group: pd.DataFrame) -> pd.DataFrame:
     """The side that departs most from the usual proportions. Length runs from front to back, and width across."""
     table = pd.DataFrame(0.0, group.index, ["long", "short", "tall", "low", "wide", "narrow"])
     for noun, others in peers(group).items():
-        usual = np.median(np.log(np.stack(others.sides)), 0)
+        usual = np.median(known := np.log(np.stack(others.sides)), 0)
+        lower, upper = np.quantile(departures(known, usual), [0.25, 0.75], axis=0)
         for index, sides in group.sides[group.noun == noun].items():
-            change = np.log(sides) - usual
-            change -= np.median(change)
-            change[0] *= usual[0] > usual[2] + 0.3  # a chair or a tree has no length
-            axis = np.abs(change).argmax()
+            change = departures(np.log(sides), usual)
+            axis, height = np.abs(change).argmax(), sides[1] / max(sides[0], sides[2])
             word = table.columns[2 * axis + (change[axis] < 0)]
-            if word == "low" and sides[1] > 1.1 * sides.take([0, 2]).max():  # a stout tree is not a low one
-                word = "wide"
-            flat = word == "tall" and sides[1] < 0.5 * sides.max()
-            table.loc[index, word] = 0.9 * (abs(change[axis]) > UNUSUAL and not flat)
+            fits = {"tall": height > 0.5, "low": height < 1}.get(word, True)  # a stout tree is not a low one
+            rare = not lower[axis] <= change[axis] <= upper[axis]
+            table.loc[index, word] = 0.9 * (abs(change[axis]) > UNUSUAL and rare and fits)
     return table
 
 
@@ -77,24 +81,26 @@ def telling(table: pd.DataFrame, group: pd.DataFrame) -> pd.DataFrame:
     return table & ~(table[group.split == "train"].mean() > 0.85) if len(group) >= PEERS else table
 
 
-def surfaces(model: Siglip, group: pd.DataFrame) -> pd.DataFrame:
-    """A material or a pattern that the image model is sure of, and that the main material of the mesh allows."""
-    seen = chances(model, group, [*ADJECTIVES["material"], *ADJECTIVES["pattern"], "plastic", "painted", "plain"])
-    shares, grained, marked = color_shares(group), group.grain > 0.05, group.marks > 0.04
-    woody = shares[WOOD_COLORS].sum(axis=1) > 0.5
-    allowed = {
-        "wooden": woody & grained,
-        "metal": (group.metalness > 0.5) | (shares.gray > 0.7),
-        "leather": grained & ~marked,
-        "marble": grained,
-        "fabric": grained,
-        "wicker": woody & grained,
-    }
+def patterns(model: Siglip, group: pd.DataFrame) -> pd.DataFrame:
+    """One that the image model is sure of, where the main material has sharp changes of colour."""
+    seen = chances(model, group, [*ADJECTIVES["pattern"], "marble", "wooden", "painted", "plain"])
+    return 0.95 * (seen[list(ADJECTIVES["pattern"])] > 0.6).mul((group.marks > 0.04) & (group.cover > 0.4), axis=0)
+
+
+def materials(model: Siglip, group: pd.DataFrame) -> pd.DataFrame:
+    """For crafted things, the image model's clear choice among plastic and the materials that the mesh allows."""
+    train, grained = group[group.split == "train"], group.grain > 0.05
+    woody, flat = color_shares(group)[WOOD_COLORS].sum(axis=1) > 0.4, (train.grain > 0.05).mean() < 0.02
+    allowed = {"wooden": woody & (grained | flat), "wicker": woody & grained, "marble": grained & (group.marks > 0.01)}
+    allowed |= {"leather": grained, "fabric": group.grain > 0.2, "metal": color_shares(group).gray > 0.6}
+    seen = chances(model, group, [*allowed, "plastic"])
+    possible = seen * pd.DataFrame(allowed | {"plastic": True})
+    table = (possible.div(possible.sum(axis=1), axis=0) > 0.6) & (seen > 0.25)
+    table["metal"] &= seen.metal > 0.6
+    if (train.metalness > 0.5).mean() < 0.5:  # otherwise it is an exporter's default
+        table["metal"] |= (group.metalness > 0.5) & ~grained & (seen.wooden < 0.5)
     crafted = group.noun.map(lambda noun: things.head_noun(noun) in things.marked("crafted"))
-    fits = pd.DataFrame(
-        {word: fit & crafted for word, fit in allowed.items()} | dict.fromkeys(ADJECTIVES["pattern"], marked)
-    )
-    return seen[fits.columns].where(fits & (seen[fits.columns] > 0.6), 0).mul(group.cover > 0.4, axis=0)
+    return 0.95 * table.drop(columns="plastic").mul(crafted & (group.cover > 0.4) & (table.sum(axis=1) == 1), axis=0)
 
 
 def standing_out(model: Siglip, group: pd.DataFrame, words: list[str]) -> pd.DataFrame:

@@ -5,7 +5,6 @@ from functools import cache
 
 import numpy as np
 from matplotlib.colors import XKCD_COLORS, to_rgb
-from scipy.spatial import KDTree
 
 from taps3d_core.geometry.materials import srgb_to_linear
 
@@ -36,22 +35,23 @@ def oklab(colors: np.ndarray) -> np.ndarray:
     return np.cbrt(srgb_to_linear(colors) @ LMS.T) @ OKLAB.T
 
 
-@cache
-def _shades() -> tuple[np.ndarray, np.ndarray]:
-    """The survey's names that end in a basic term, such as "light brown": that term [N], and the colour [N, 3]."""
-    names = [name for name in survey() if (name.split()[-1] in BASIC and name.split()[0] not in HUES) or name in BASIC]
-    return np.array([name.split()[-1] for name in names]), oklab(np.stack([survey()[name] for name in names]))
-
-
 def basic_terms(colors: np.ndarray) -> np.ndarray:
-    """The basic term [N] of each colour [N, 3]."""
-    lab, (terms, shades) = oklab(colors), _shades()
-    (lightness, a, b), weights = lab.T, [0.7, 1, 1]
-    hues = terms[KDTree(shades * weights).query(lab * weights)[1]]
-    # Between black, gray and white only lightness counts. The survey has dozens of grays and few of the others.
-    neutrals = np.array(NEUTRALS)[np.searchsorted([0.36, 0.84], lightness)]
-    cool = (a < 0.01) & (b < 0.005) & (np.hypot(a, b) < 0.055) & (lightness > 0.45)  # as stone and steel are painted
-    return np.where(np.hypot(a, b) < 0.025, neutrals, np.where(cool, "gray", hues))
+    """The basic term [N] of each colour [N, 3], by its lightness, chroma and hue."""
+    lightness, a, b = oklab(colors).T
+    chroma, hue = np.hypot(a, b), np.degrees(np.arctan2(b, a)) % 360
+    term = np.array(["pink", *HUES[:-1]])[np.searchsorted([8, 38, 74, 114, 190, 282, 335], hue)]
+    warm, rosy = (hue > 25) & (hue < 100), (hue > 335) | (hue < 38)
+    rules = [
+        (chroma < 0.008 + 0.025 * lightness, np.array(NEUTRALS)[np.searchsorted([0.36, 0.84], lightness)]),
+        (lightness < 0.25, "black"),
+        ((hue > 180) & (hue < 290) & (chroma < 0.055) & (lightness > 0.4), "gray"),  # as stone and steel are painted
+        (rosy & (lightness > 0.72) | (hue > 315) & (lightness > 0.75), "pink"),
+        (warm & ((chroma < 0.1) | (hue > 38) & (chroma < 0.125) & (lightness < 0.75)), "brown"),
+        (warm & (hue > 38) & (lightness < 0.58), "brown"),
+        ((term == "yellow") & (lightness < 0.65), np.where(warm, "brown", "green")),
+        ((term == "pink") & (lightness < 0.52), np.where((hue > 335) & (hue < 355), "purple", "red")),
+    ]
+    return np.select([holds for holds, _ in rules], [word for _, word in rules], term)
 
 
 def color_words(color: np.ndarray, words: list[str]) -> list[str]:

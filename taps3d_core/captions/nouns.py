@@ -11,9 +11,12 @@ from taps3d_core.captions import things
 from taps3d_core.captions.phrases import words_of
 from taps3d_core.captions.vocabulary import ADJECTIVES, noun_logits
 from taps3d_core.clip.siglip import Siglip
+from taps3d_core.geometry.cloud import nearest_outlines
 from taps3d_core.runtime.tables import UNSORTED
 
 SURE = 0.5  # the share of its parent's probability that a kind needs
+ALIKE, FAVOUR = 4, 0.5
+MANY = 60  # more nouns than this are not kinds of one thing
 DOUBT = 9.0  # a name is not believed if its logit is this far under the best noun's
 EMPTY_WORDS = {
     UNSORTED,
@@ -38,8 +41,7 @@ def narrowed(chances: pd.Series, noun: str) -> list[str]:
     kinds = [kind for kind in things.with_kinds(noun)[1:] if kind in chances]
     mass = {kind: chances[chances.index.isin(things.with_kinds(kind))].sum() for kind in [noun, *kinds]}
     best = max(kinds, key=mass.__getitem__, default=None)
-    rivals = mass[noun] - chances.get(noun, 0) * (best is not None and noun in things.broad())
-    return [noun, *narrowed(chances, best)] if best and mass[best] >= SURE * rivals else [noun]
+    return [noun, *narrowed(chances, best)] if best and mass[best] >= SURE * mass[noun] else [noun]
 
 
 def seen_nouns(chances: pd.Series, within: str | None) -> list[str]:
@@ -49,8 +51,8 @@ def seen_nouns(chances: pd.Series, within: str | None) -> list[str]:
         if fit.empty:
             return [str(chances.idxmax())]
         best = str(fit.idxmax())
-        above = [noun for noun in fit.index if best in things.with_kinds(noun)]
-        within = best if fit[best] >= SURE else sorted(above, key=lambda noun: len(things.with_kinds(noun)))[:2][-1]
+        above = [noun for noun in fit.index if best in things.with_kinds(noun) and fit[noun] >= 0.2 * fit[best]]
+        within = best if fit[best] >= SURE else max(above, key=lambda noun: len(things.with_kinds(noun)))
     return narrowed(chances, within)[::-1]
 
 
@@ -82,13 +84,34 @@ def believed_noun(model: Siglip, item: pd.DataFrame, name: str, scores: pd.Serie
     return best if own[best] > scores.max() - DOUBT / (1 if best in things.all_nouns() else 3) else None
 
 
+def among_kinds(table: pd.DataFrame, group: pd.DataFrame) -> pd.DataFrame:
+    """Logits [N, nouns] for kinds of one thing, shared with the most alike training shapes.
+
+    The image model has a favourite in each category, such as "scooter", so some of each noun's mean is taken off.
+    """
+    train = (group.split == "train").to_numpy()
+    if train.sum() < 4 * ALIKE:
+        return table
+    cells, scores = (np.stack(group.cells) > 0).astype(np.float32), table.to_numpy()
+    alike = scores[train][nearest_outlines(cells, cells[train], ALIKE)].mean(1)
+    return (table + alike) / 2 - FAVOUR * scores[train].mean(0) - [len(things.with_kinds(x)) > 1 for x in table]
+
+
+def among_anything(table: pd.DataFrame, group: pd.DataFrame) -> pd.DataFrame:
+    """Logits [N, nouns] with the collection's leaning: among food, a dark oval is an avocado and not a vase."""
+    member = np.stack([table.columns.isin(family) for family in things.families()])
+    counts = member @ softmax(table.to_numpy(), axis=1)[group.split == "train"].sum(0)
+    odds = (counts + 2) / (member.sum(1) + 10)
+    return table + np.log(np.where(member.any(0), (member * odds[:, None]).max(0), odds.mean()))
+
+
 def choose_nouns(model: Siglip, group: pd.DataFrame, nouns: Sequence[str]) -> pd.DataFrame:
     """For one category's objects with their `name`: `nouns`, the most exact first, and whether they are `named`."""
     table, rows = noun_logits(model, group, nouns), []
     within = nouns[0] if {*nouns} <= {*things.with_kinds(nouns[0])} else None
+    adjusted = (among_anything if len(nouns) > MANY else among_kinds)(table, group)
     for index, name in group.name.items():
-        scores = table.loc[index]
-        named = believed_noun(model, group.loc[[index]], name, scores, within) if name else None
-        chances = pd.Series(softmax(scores.to_numpy(np.float64)), nouns)
+        named = believed_noun(model, group.loc[[index]], name, table.loc[index], within) if name else None
+        chances = pd.Series(softmax(adjusted.loc[index].to_numpy(np.float64)), nouns)
         rows.append((seen_nouns(chances, named or within), bool(named)))
     return pd.DataFrame(rows, group.index, ["nouns", "named"])

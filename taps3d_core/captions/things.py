@@ -46,6 +46,17 @@ def parts_of(noun: str) -> list[str]:
     return [part for kind, parts in _table("parts").items() if noun in with_kinds(kind) for part in parts]
 
 
+def kinds_with(part: str) -> list[str]:
+    return [kind for kind, parts in _table("parts").items() if part in parts]
+
+
+@cache
+def families() -> list[tuple[str, ...]]:
+    """The nouns under each of those that are no kind of another."""
+    below = {kind for kinds in _table("kinds").values() for kind in kinds}
+    return [with_kinds(noun) for noun in _table("kinds") if noun not in below]
+
+
 @cache
 def stems(text: str) -> tuple[str, ...]:
     """Its words, spelled alike in the singular and the plural."""

@@ -213,5 +213,5 @@ parts: # that some things of a kind have and others lack
   pot: a lid, handles
   sofa: arms, cushions
   staircase: a handrail
-  table: drawers, a shelf, wheels
+  table: drawers, wheels
   truck: a trailer, a crane
