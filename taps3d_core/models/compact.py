@@ -4,7 +4,7 @@ A geometry code gives planes and lines of features through one wide linear layer
 and another which of the shape's paints lies there. The texture code says what each paint looks like.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
@@ -32,7 +32,7 @@ class CompactSize(Config):
     """What a user chooses."""
 
     form_dim: int = Field(ge=1, le=1024)
-    hidden: int = Field(ge=2, le=2048)
+    hidden: int | None = Field(ge=2, le=2048)
     planes: int = Field(ge=8, le=512)
     head_width: int = Field(ge=4, le=1024)
     paints: int = Field(ge=2, le=64)
@@ -43,6 +43,7 @@ class CompactSize(Config):
 class CompactConfig(CompactSize):
     """And what the collection decides."""
 
+    hidden: int = Field(ge=2, le=2048)
     patterns: NonNegativeInt = Field(le=2048)  # independent ones
     palette: PositiveInt = Field(le=4096)  # distinct paints
     growth: PositiveFloat
@@ -72,6 +73,11 @@ class CompactFields(Fields):
 def upsampling(coarse: int, fine: int) -> Tensor:
     """The matrix [fine, coarse] of linear interpolation."""
     return F.relu(1 - (torch.linspace(0, coarse - 1, fine)[:, None] - torch.arange(coarse)).abs())
+
+
+def blurred(lines: Tensor) -> Tensor:
+    """Lines [B, 2, 3, L, CHANNELS], each texel averaged with its two neighbours."""
+    return F.avg_pool2d(lines.flatten(0, 1), (3, 1), 1, (1, 0), count_include_pad=False).view_as(lines)
 
 
 def head(width: int, outputs: int) -> nn.Sequential:
@@ -132,6 +138,7 @@ class CompactGenerator(Generator[CompactFields]):
     def paint_shares(self, fields: CompactFields, points: Tensor) -> Tensor:
         """How much [B, N, K] of each paint lies at points [B, N, 3]: all of one, except along a border."""
         guests, logits = fields.beyond_cut(points) > 0, points.new_zeros(*points.shape[:2], self.config.paints)
+        fields = replace(fields, lines=blurred(blurred(fields.lines)))  # their finest detail would fray the borders
         for part, own in enumerate((~guests, guests)):
             rows, found = self._read(self.paint_head, fields, part, points, own)
             logits = logits.index_add(1, rows, found * own[:, rows])

@@ -1,10 +1,12 @@
 """Cars: a body on wheels, a cabin on its belt line, and extras."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
 from numpy.random import Generator
 
+from taps3d_core.geometry.mesh import Mesh
 from taps3d_core.sources.builtin.paints import GLASS, HEADLIGHT, IRON, RUBBER, STEEL, TAILLIGHT
 from taps3d_core.sources.builtin.solids import Parts, beams, both_sides, box, hull, oval, rod, slab
 
@@ -39,7 +41,8 @@ SPORTS = Style((4, 4.7), (.33, .44), (.4, .6), (.5, .68), (.32, .46), (.2, .55),
                {"open top": .35, "spoiler": .6, "scoop": .35, "fenders": .4})
 VAN = Style((4.2, 5.2), (.34, .48), (.55, .95), (.75, 1.15), (.55, .8), (.05, .4), (-.97, -.94), (.55, .92), (0, .2),
             {"cargo box": .3, "high roof": .3, "roof rack": .35, "bull bar": .2, "spare wheel": .25})
-HATCHBACK = Style((3.1, 3.9), (.3, .42), (.5, .9), (.55, .8), (.48, .72), (.1, .42), (-.95, -.86), (.35, .65), (.3, 1.2),
+HATCHBACK = Style((3.1, 3.9), (.3, .42), (.5, .9), (.55, .8), (.48, .72), (.1, .42), (-.95, -.86), (.35, .65),
+                  (.3, 1.2),
                   {"open top": .12, "roof rack": .2, "roof box": .25, "spoiler": .25, "scoop": .15, "fenders": .3})
 # fmt: on
 ON_ROOF = ("cargo box", "open top", "high roof", "roof rack", "roof box", "roof sign")  # a car has one at most
@@ -146,7 +149,7 @@ def car(style: Style, rng: Generator, main: Paint, accent: Paint) -> Parts:
         yield from _wheel((0.08 - x, floor + 0.7 * body, 0), (-0.36, 0, 0), min(0.85 * wheel, 0.4))
 
 
-def _wheel(inner: tuple, width: tuple, radius: float) -> Parts:
+def _wheel(inner: tuple, width: tuple, radius: float) -> Iterator[Mesh]:
     start, across = np.array(inner), np.array(width)
     yield rod(start, start + across, radius, RUBBER, sides=24)
     yield rod(start + 0.8 * across, start + 1.04 * across, 0.58 * radius, STEEL, sides=16)
