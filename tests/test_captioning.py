@@ -1,13 +1,17 @@
 """What captions say, and `taps3d caption`."""
 
+from types import SimpleNamespace
+
 import numpy as np
 import pandas as pd
 import pytest
+import torch
 import trimesh
 
 from taps3d_core.app.cli import main
 from taps3d_core.captioning import caption_meshes, write_captions
-from taps3d_core.captions import adjectives, things
+from taps3d_core.captions import adjectives, features, things
+from taps3d_core.captions.colors import BASIC
 from taps3d_core.captions.labels import read_labels, understood
 from taps3d_core.captions.measures import measure_record, measure_table
 from taps3d_core.captions.nouns import named_nouns, seen_nouns
@@ -178,3 +182,30 @@ def test_a_bad_file_of_labels_is_explained(tmp_path, text, message):
     (path := tmp_path / "own.csv").write_text(text)
     with pytest.raises(ValueError, match=message):
         read_labels(str(path), ["x/a.obj", "y/a.obj"], ("caption",))
+
+
+def test_a_part_is_said_of_those_that_have_it_and_of_none_if_all_lack_it():
+    """The image model is a stand-in that sees arms on the first twenty, through noise, and wheels on none."""
+    rng, armed = np.random.default_rng(0), np.arange(40) < 20
+    looks = np.stack([np.ones(40), armed + rng.normal(0, 0.15, 40), rng.normal(0, 0.15, 40)], 1)
+    cells = np.hstack([np.tile(armed[:, None], 30), rng.random((40, 60)) < 0.5])
+    group = pd.DataFrame({"embedding": list(looks), "cells": list(cells), "noun": "chair", "split": "train"})
+
+    def texts(texts):
+        rows = [[-2.0 * ("with " in x), 4 * ("arms" in x), "wheels" in x] for x in texts]
+        return torch.tensor(rows) * torch.tensor([["without" not in x] for x in texts])
+
+    table = features.parts(SimpleNamespace(scale=1, texts=texts), group, ["arms", "wheels"]) > 0
+    assert sorted(table) == ["with arms", "without arms"]
+    assert list(table["with arms"]) == list(armed) and list(table["without arms"]) == list(~armed)
+
+
+def test_a_material_needs_the_mesh_and_a_crafted_thing(monkeypatch):
+    def sure_of_wood(_, group, words):
+        return pd.DataFrame({word: 0.94 if word == "wooden" else 0.01 for word in words}, group.index)
+
+    monkeypatch.setattr(adjectives, "chances", sure_of_wood)
+    rows = [("desk", "brown", 0.5), ("desk", "blue", 0.5), ("desk", "brown", 0), ("van", "brown", 0.5)]
+    group = pd.DataFrame(rows, columns=["noun", "colors", "grain"]).assign(split="train", cover=1, marks=0, metalness=0)
+    group["colors"] = [1.0 * (np.array(BASIC) == color) for color in group.colors]
+    assert list(adjectives.materials(None, group).wooden > 0) == [True, False, False, False]

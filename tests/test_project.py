@@ -35,7 +35,18 @@ def test_a_second_run_does_nothing(project, shell):
 
 def test_captions_open_in_pandas(project):
     captions = pd.read_parquet(project / "data/captions.parquet")
-    assert list(captions) == ["object_id", "category", "split", "rank", "caption", "noun", "adjectives", "score"]
+    assert list(captions) == [
+        "object_id",
+        "category",
+        "split",
+        "rank",
+        "caption",
+        "noun",
+        "adjectives",
+        "score",
+        "origin",
+        "withhold",
+    ]
     assert captions.object_id.nunique() == 32
     for _, rows in captions.groupby("object_id"):
         assert list(rows["rank"]) == list(range(1, 21))

@@ -163,12 +163,16 @@ def test_with_no_network_the_message_says_what_to_download(clip, shell, tmp_path
     assert "hf download timm/vit_base_patch32_clip_224.openai" in message and str(tmp_path) in message
 
 
-@pytest.mark.parametrize(("arc", "views", "expected"), [(360, 1, [1]), (150, 2, [2, 4]), (10, 1, [4]), (360, 9, [0, 1, 2, 3, 4])])
+@pytest.mark.parametrize(
+    ("arc", "views", "expected"), [(360, 1, [1]), (150, 2, [2, 4]), (10, 1, [4]), (360, 9, [0, 1, 2, 3, 4])]
+)
 def test_an_object_is_embedded_from_views_of_its_front(clip, monkeypatch, arc, views, expected):
     monkeypatch.setattr("taps3d_core.clip.embedding.shared_clip", lambda _: clip)
     cameras = np.array([[90.0, 0], [0, 0], [330, 0], [-155, 0], [280, 0]])
     assert [world_to_view(*camera)[2, 0] > 0.4 for camera in cameras] == [False, False, True, True, True]
     pictures = render_views(build("chair", 0, 0)[0].normalized(), cameras, 64)
-    found = embed_record("", view_record(map(png, pictures), cameras), clip.config, EmbedConfig(recipe="paper", views=views, arc=arc))
+    found = embed_record(
+        "", view_record(map(png, pictures), cameras), clip.config, EmbedConfig(recipe="paper", views=views, arc=arc)
+    )
     mean = embed_views(clip, pictures[expected]).mean(0)
     np.testing.assert_allclose(found["embedding"], mean / mean.norm(), atol=1e-5)

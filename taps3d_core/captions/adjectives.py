@@ -37,11 +37,12 @@ def colors(model: Siglip, group: pd.DataFrame) -> pd.DataFrame:
 def peers(group: pd.DataFrame) -> dict[str, pd.DataFrame]:
     """For each noun, the training objects that it is measured against: its own, or else its category's."""
     train = group[group.split == "train"]
-    category = things.head_noun(group.category.iloc[0])
-    alike = group.category.iloc[0] != UNSORTED and category is not None and category not in things.broad()
+    category = group.category.iloc[0]
+    head = things.head_noun(category)
+    alike = head not in things.broad() if head else category != UNSORTED and (group.noun == category).all()
     found = {noun: train[train.noun == noun] for noun in group.noun.unique()}
     found = {noun: train if len(own) < PEERS and alike else own for noun, own in found.items()}
-    return {noun: own for noun, own in found.items() if len(own) >= PEERS}
+    return {noun: own for noun, own in found.items() if len(own) >= PEERS * (1 if alike else 2)}
 
 
 def departures(sides: np.ndarray, usual: np.ndarray) -> np.ndarray:
@@ -90,8 +91,8 @@ def patterns(model: Siglip, group: pd.DataFrame) -> pd.DataFrame:
 def materials(model: Siglip, group: pd.DataFrame) -> pd.DataFrame:
     """For crafted things, the image model's clear choice among plastic and the materials that the mesh allows."""
     train, grained = group[group.split == "train"], group.grain > 0.05
-    woody, flat = color_shares(group)[WOOD_COLORS].sum(axis=1) > 0.4, (train.grain > 0.05).mean() < 0.02
-    allowed = {"wooden": woody & (grained | flat), "wicker": woody & grained, "marble": grained & (group.marks > 0.01)}
+    woody = grained & (color_shares(group)[WOOD_COLORS].sum(axis=1) > 0.4)
+    allowed = {"wooden": woody, "wicker": woody, "marble": grained & (group.marks > 0.01)}
     allowed |= {"leather": grained, "fabric": group.grain > 0.2, "metal": color_shares(group).gray > 0.6}
     seen = chances(model, group, [*allowed, "plastic"])
     possible = seen * pd.DataFrame(allowed | {"plastic": True})

@@ -39,7 +39,7 @@ def basic_terms(colors: np.ndarray) -> np.ndarray:
     """The basic term [N] of each colour [N, 3], by its lightness, chroma and hue."""
     lightness, a, b = oklab(colors).T
     chroma, hue = np.hypot(a, b), np.degrees(np.arctan2(b, a)) % 360
-    term = np.array(["pink", *HUES[:-1]])[np.searchsorted([8, 38, 74, 114, 190, 282, 335], hue)]
+    term = np.array(["pink", *HUES[:-1]])[np.searchsorted([8, 38, 74, 114, 205, 282, 335], hue)]
     warm, rosy = (hue > 25) & (hue < 100), (hue > 335) | (hue < 38)
     rules = [
         (chroma < 0.008 + 0.025 * lightness, np.array(NEUTRALS)[np.searchsorted([0.36, 0.84], lightness)]),

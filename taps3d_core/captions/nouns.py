@@ -14,8 +14,8 @@ from taps3d_core.clip.siglip import Siglip
 from taps3d_core.geometry.cloud import nearest_outlines
 from taps3d_core.runtime.tables import UNSORTED
 
-SURE = 0.5  # the share of its parent's probability that a kind needs
-ALIKE, FAVOUR = 4, 0.5
+SURE = 0.35  # the share of its parent's probability that a kind needs
+ALIKE, FAVOUR = 4, 0.75
 MANY = 60  # more nouns than this are not kinds of one thing
 DOUBT = 9.0  # a name is not believed if its logit is this far under the best noun's
 EMPTY_WORDS = {
@@ -52,7 +52,7 @@ def seen_nouns(chances: pd.Series, within: str | None) -> list[str]:
             return [str(chances.idxmax())]
         best = str(fit.idxmax())
         above = [noun for noun in fit.index if best in things.with_kinds(noun) and fit[noun] >= 0.2 * fit[best]]
-        within = best if fit[best] >= SURE else max(above, key=lambda noun: len(things.with_kinds(noun)))
+        within = best if fit[best] >= 0.5 else max(above, key=lambda noun: len(things.with_kinds(noun)))
     return narrowed(chances, within)[::-1]
 
 

@@ -17,7 +17,7 @@ kinds: # a noun, and the nouns that are kinds of it
   lamp: table lamp, desk lamp, floor lamp, ceiling light, pendant lamp, wall light, chandelier, spotlight, street lamp, lantern,
     light bulb, fluorescent light, flashlight, torch, candle, candlestick, oil lamp
   decoration: vase, picture frame, painting, poster, mirror, clock, statue, rug, curtain, window blind, cushion, blanket, towel,
-    doormat, aquarium, birdcage, globe, trophy, wreath, flag, balloon, gift box, ashtray, hourglass, snowman, jack-o'-lantern, potted plant
+    doormat, aquarium, birdcage, globe, trophy, wreath, flag, balloon, gift box, ashtray, hourglass, snowman, christmas tree, jack-o'-lantern, potted plant
   clock: wall clock, alarm clock, grandfather clock
   statue: bust, figurine, garden gnome, totem pole, mannequin
   fixture: toilet, urinal, bidet, sink, bathtub, shower, shower head, hot tub, faucet, towel rack, toilet roll, toilet roll holder,
@@ -71,8 +71,8 @@ kinds: # a noun, and the nouns that are kinds of it
   drink: cocktail, milkshake, cup of coffee, soda can, wine bottle
   plant: tree, bush, flower, cactus, fern, tuft of grass, reed, bamboo stalk, corn plant, wheat plant, vine, seedling, water lily,
     succulent, potted plant, seaweed, leaf
-  tree: conifer, palm tree, oak, birch, willow, maple, poplar, cherry blossom tree, fruit tree, acacia, baobab, bonsai, dead tree
-  conifer: pine tree, fir, cypress, christmas tree
+  tree: conifer, palm tree, oak, birch, willow, maple, poplar, cherry blossom tree, fruit tree, acacia, bonsai, dead tree
+  conifer: pine tree, fir, cypress
   bush: hedge, topiary
   flower: rose, tulip, daisy, sunflower, lily, orchid, poppy, daffodil, dandelion, lotus, bouquet
   mushroom: toadstool
@@ -89,7 +89,10 @@ kinds: # a noun, and the nouns that are kinds of it
   person: man, woman, boy, girl, baby, soldier, knight, astronaut, wizard, pirate
   vehicle: car, truck, bus, motorbike, bicycle, train, aircraft, boat, spaceship, tractor, forklift, excavator, bulldozer, crane, tank,
     trailer, camper, golf cart, go-kart, quad bike, snowmobile, cart, carriage, sled, wheelchair, stroller, shopping cart, kick scooter
-  car: sedan, hatchback, station wagon, sports car, convertible, suv, pickup truck, van, jeep, limousine, race car, taxi, police car
+  car: sedan, hatchback, station wagon, sports car, convertible, suv, pickup truck, van
+  sedan: limousine, taxi
+  sports car: race car
+  suv: jeep
   truck: pickup truck, box truck, semi truck, dump truck, tanker truck, fire truck, garbage truck, tow truck, ambulance
   bus: school bus, double-decker bus
   motorbike: sport bike, cruiser motorcycle, dirt bike, scooter
