@@ -106,7 +106,7 @@ def test_every_noun_that_the_list_describes_is_in_it():
 
 def test_doubt_gives_the_broader_noun():
     nouns = ["tree", "conifer", "pine tree", "fir", "cypress", "oak", "palm tree"]
-    assert seen_nouns(pd.Series([0, 0, 0.9, 0, 0, 0.1, 0], nouns), "tree") == ["pine tree", "conifer", "tree"]
+    assert seen_nouns(pd.Series([0, 0, 0.8, 0, 0, 0.2, 0], nouns), "tree") == ["pine tree", "conifer", "tree"]
     assert seen_nouns(pd.Series([0, 0, 0.3, 0.3, 0.3, 0.1, 0], nouns), "tree") == ["conifer", "tree"]
     assert seen_nouns(pd.Series([0.1, 0, 0.3, 0, 0, 0.3, 0.3], nouns), "tree") == ["tree"]
 

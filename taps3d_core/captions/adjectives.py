@@ -34,37 +34,37 @@ def colors(model: Siglip, group: pd.DataFrame) -> pd.DataFrame:
     return (leads & ((shares > 0.55) | ((shares > 0.25) & (seen > 0.5)))).astype(float)
 
 
-def peers(group: pd.DataFrame) -> dict[str, pd.DataFrame]:
-    """For each noun, the training objects that it is measured against: its own, or else its category's."""
-    train = group[group.split == "train"]
-    category = group.category.iloc[0]
-    head = things.head_noun(category)
-    alike = head not in things.broad() if head else category != UNSORTED and (group.noun == category).all()
-    found = {noun: train[train.noun == noun] for noun in group.noun.unique()}
-    found = {noun: train if len(own) < PEERS and alike else own for noun, own in found.items()}
-    return {noun: own for noun, own in found.items() if len(own) >= PEERS * (1 if alike else 2)}
-
-
 def departures(sides: np.ndarray, usual: np.ndarray) -> np.ndarray:
     """How the logarithms of sides [..., 3] differ from the usual ones, apart from size."""
     change = sides - usual - np.median(sides - usual, -1, keepdims=True)
     return change * [usual[0] > usual[2] + 0.3, 1, 1]  # a chair or a tree has no length
 
 
-def proportions(group: pd.DataFrame) -> pd.DataFrame:
-    """The side that departs most from the usual proportions. Length runs from front to back, and width across."""
-    table = pd.DataFrame(0.0, group.index, ["long", "short", "tall", "low", "wide", "narrow"])
-    for noun, others in peers(group).items():
-        usual = np.median(known := np.log(np.stack(others.sides)), 0)
-        lower, upper = np.quantile(departures(known, usual), [0.25, 0.75], axis=0)
-        for index, sides in group.sides[group.noun == noun].items():
-            change = departures(np.log(sides), usual)
-            axis, height = np.abs(change).argmax(), sides[1] / max(sides[0], sides[2])
-            word = table.columns[2 * axis + (change[axis] < 0)]
-            fits = {"tall": height > 0.5, "low": height < 1}.get(word, True)  # a stout tree is not a low one
-            rare = not lower[axis] <= change[axis] <= upper[axis]
-            table.loc[index, word] = 0.9 * (abs(change[axis]) > UNUSUAL and rare and fits)
+def unusual_side(group: pd.DataFrame, peers: pd.DataFrame) -> pd.DataFrame:
+    """The side that departs most from the peers' proportions. Length runs from front to back, and width across."""
+    table = pd.DataFrame(False, group.index, ["long", "short", "tall", "low", "wide", "narrow"])
+    usual = np.median(known := np.log(np.stack(peers.sides)), 0)
+    lower, upper = np.quantile(departures(known, usual), [0.25, 0.75], axis=0)
+    for index, sides in group.sides.items():
+        change = departures(np.log(sides), usual)
+        axis, height = np.abs(change).argmax(), sides[1] / max(sides[0], sides[2])
+        word = table.columns[2 * axis + (change[axis] < 0)]
+        fits = {"tall": height > 0.5, "low": height < 1}.get(word, True)  # a stout tree is not a low one
+        table.loc[index, word] = fits and abs(change[axis]) > UNUSUAL and not lower[axis] <= change[axis] <= upper[axis]
     return table
+
+
+def proportions(group: pd.DataFrame) -> pd.DataFrame:
+    """Words that hold against the category, if that is one kind of thing, and against others of the same noun."""
+    train, category = group[group.split == "train"], group.category.iloc[0]
+    head = things.head_noun(category)
+    alike = head not in things.broad() if head else category != UNSORTED and (group.noun == category).all()
+    tables = []
+    for noun, own in group.groupby("noun"):
+        peers = [train[train.noun == noun], *[train] * alike]
+        if verdicts := [unusual_side(own, x) for x in peers if len(x) >= PEERS * (1 if alike else 2)]:
+            tables.append(verdicts[0] & verdicts[-1])
+    return 0.9 * pd.concat(tables).reindex(group.index, fill_value=False) if tables else group[[]]
 
 
 def outlines(group: pd.DataFrame) -> pd.DataFrame:

@@ -14,7 +14,8 @@ from taps3d_core.clip.siglip import Siglip
 from taps3d_core.geometry.cloud import nearest_outlines
 from taps3d_core.runtime.tables import UNSORTED
 
-SURE = 0.35  # the share of its parent's probability that a kind needs
+SURE, SURER = 0.35, 0.9  # the share of its parent's probability that a kind needs: among many, and among FEW
+FEW = 3
 ALIKE, FAVOUR = 4, 0.75
 MANY = 60  # more nouns than this are not kinds of one thing
 DOUBT = 9.0  # a name is not believed if its logit is this far under the best noun's
@@ -37,11 +38,12 @@ EMPTY_WORDS |= {word for group in ADJECTIVES.values() for word in group}
 
 
 def narrowed(chances: pd.Series, noun: str) -> list[str]:
-    """The way down from a noun to its likeliest kind, and so on, for as long as the `chances` by noun are SURE."""
+    """The way down from a noun to its likeliest kind, and so on, for as long as the `chances` by noun are clear."""
     kinds = [kind for kind in things.with_kinds(noun)[1:] if kind in chances]
     mass = {kind: chances[chances.index.isin(things.with_kinds(kind))].sum() for kind in [noun, *kinds]}
     best = max(kinds, key=mass.__getitem__, default=None)
-    return [noun, *narrowed(chances, best)] if best and mass[best] >= SURE * mass[noun] else [noun]
+    needed = (SURE if len(kinds) > FEW else SURER) * mass[noun]
+    return [noun, *narrowed(chances, best)] if best and mass[best] >= needed else [noun]
 
 
 def seen_nouns(chances: pd.Series, within: str | None) -> list[str]:

@@ -76,9 +76,9 @@ kinds: # a noun, and the nouns that are kinds of it
   bush: hedge, topiary
   flower: rose, tulip, daisy, sunflower, lily, orchid, poppy, daffodil, dandelion, lotus, bouquet
   mushroom: toadstool
-  landform: rock, mountain, hill, cliff, volcano, island, cave, iceberg, pond, waterfall, cloud, planet, stump, log, branch, pine cone,
+  landform: rock, crystal, gem, mountain, hill, cliff, volcano, island, cave, iceberg, pond, waterfall, cloud, planet, stump, log, branch, pine cone,
     seashell, coral, nest, bone, skull, feather, haystack, campfire
-  rock: boulder, pebble, crystal, gem
+  rock: boulder, pebble
   animal: dog, cat, horse, donkey, cow, pig, sheep, goat, deer, bear, panda, wolf, fox, lion, tiger, leopard, elephant, giraffe, zebra,
     camel, rhinoceros, hippopotamus, monkey, gorilla, kangaroo, rabbit, mouse, squirrel, hedgehog, bird, fish, insect, whale, dolphin,
     seal, octopus, crab, lobster, shrimp, mussel, starfish, jellyfish, snail, frog, turtle, snake, lizard, crocodile, dinosaur, dragon, spider, scorpion
@@ -130,7 +130,7 @@ kinds: # a noun, and the nouns that are kinds of it
     synthesizer, music stand
   piano: grand piano, upright piano
   guitar: electric guitar, acoustic guitar
-  toy: teddy bear, doll, toy block, toy car, toy train, rocking horse, rubber duck, dollhouse, puzzle cube, kite, spinning top, die,
+  toy: teddy bear, doll, toy block, rocking horse, rubber duck, dollhouse, puzzle cube, kite, spinning top, die,
     chess piece, chessboard, playing card, piggy bank, ball, swing, slide, seesaw, sandbox, trampoline, airplane
   sports gear: ball, tennis racket, baseball bat, golf club, hockey stick, bowling pin, skateboard, surfboard, snowboard, pair of skis, dumbbell,
     barbell, weight bench, treadmill, exercise bike, punching bag, basketball hoop, soccer goal, dartboard
