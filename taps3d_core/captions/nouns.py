@@ -53,8 +53,9 @@ def seen_nouns(chances: pd.Series, within: str | None) -> list[str]:
         if fit.empty:
             return [str(chances.idxmax())]
         best = str(fit.idxmax())
-        above = [noun for noun in fit.index if best in things.with_kinds(noun) and fit[noun] >= 0.2 * fit[best]]
-        within = best if fit[best] >= 0.5 else max(above, key=lambda noun: len(things.with_kinds(noun)))
+        above = {noun: len(kinds) for noun in fit.index if best in (kinds := things.with_kinds(noun))}
+        doubted = [noun for noun in above if fit[best] < 0.5 and fit[noun] >= 0.2 * fit[best]]
+        within = max([best, *doubted, *(noun for noun in above if above[noun] <= FEW + 1)], key=above.__getitem__)
     return narrowed(chances, within)[::-1]
 
 
