@@ -30,7 +30,7 @@ def save(category, index, color, path):
 
 def test_an_unsorted_folder_gets_its_things_and_colours(tmp_path, capsys):
     save("chair", 0, [200, 20, 20], tmp_path / "é, one.ply")
-    save("car", 0, [20, 40, 200], tmp_path / "two.ply")
+    save("car", 0, [20, 40, 200], tmp_path / "two.ply")  # with a sign on its roof
     (tmp_path / "broken.glb").write_text("?")
     main(["caption", str(tmp_path), "--out", str(out := tmp_path / "out.parquet"), "--per-object", "5"])
     assert "broken.glb" in capsys.readouterr().err
@@ -39,14 +39,18 @@ def test_an_unsorted_folder_gets_its_things_and_colours(tmp_path, capsys):
     assert (
         chair.noun in ("chair", "dining chair")
         and "red" in chair.adjectives
-        and other.noun in ("car", "sedan")
+        and other.noun in ("car", "sedan", "taxi")
         and "blue" in other.adjectives
     )
     for name in ("out.csv", "out.jsonl"):
         write_captions(table, tmp_path / name)
     sheet, lines = pd.read_csv(tmp_path / "out.csv"), pd.read_json(tmp_path / "out.jsonl", lines=True)
     assert list(sheet.object_id) == list(lines.object_id) == list(table.object_id)
-    assert list(sheet.adjectives.str.split(";")) == list(lines.adjectives) == list(map(list, table.adjectives))
+    assert (
+        list(sheet.adjectives.fillna("").str.findall("[^;]+"))
+        == list(lines.adjectives)
+        == list(map(list, table.adjectives))
+    )
     with pytest.raises(SystemExit, match="exists"):
         main(["caption", str(tmp_path), "--out", str(out)])
 
@@ -85,6 +89,7 @@ def test_names_count_only_if_the_views_agree(tmp_path, capsys):
         ("1a6f615e8b1b5ae4dbbc9440457e303e", []),
         ("glass wine", ["wine glass"]),
         ("tree palm tall b", ["palm tree"]),
+        ("rock d", ["rock"]),
         ("Couches", ["sofa"]),
         ("Desk with drawers and a lamp", ["desk"]),
         ("red samovar 2", ["samovar"]),

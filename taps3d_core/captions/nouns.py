@@ -75,11 +75,11 @@ def named_nouns(name: str) -> list[str]:
     return [" ".join(plain)] if 0 < len(plain) <= 3 and not is_code else []
 
 
-def believed_noun(model: Siglip, item: pd.DataFrame, name: str, scores: pd.Series, within: str | None) -> str | None:
-    """What a name calls one object, unless its views, whose logits by noun are `scores`, say otherwise."""
-    options = named_nouns(name)
-    if within is not None:  # words that the list lacks, as in "oak_02/Bjorn", are seldom a kind of the category
-        options = [noun for noun in options if noun in things.all_nouns()]
+def believed_noun(model: Siglip, item: pd.DataFrame, name: str, scores: pd.Series) -> str | None:
+    """What a name calls one object, unless its views, whose logits by its category's nouns are `scores`, deny it."""
+    is_open = len(scores) > MANY  # or else the noun must be one of the category's
+    options = [noun for noun in named_nouns(name) if noun in scores or (is_open and noun not in things.all_nouns())]
+    options += [noun for noun in scores.index if things.stems(noun) == things.stems(name) and noun not in options]
     if not options:
         return None
     own = noun_logits(model, item, options).iloc[0]
@@ -114,7 +114,7 @@ def choose_nouns(model: Siglip, group: pd.DataFrame, nouns: Sequence[str]) -> pd
     within = nouns[0] if {*nouns} <= {*things.with_kinds(nouns[0])} else None
     adjusted = (among_anything if len(nouns) > MANY else among_kinds)(table, group)
     for index, name in group.name.items():
-        named = believed_noun(model, group.loc[[index]], name, table.loc[index], within) if name else None
+        named = believed_noun(model, group.loc[[index]], name, table.loc[index]) if name else None
         chances = pd.Series(softmax(adjusted.loc[index].to_numpy(np.float64)), nouns)
         rows.append((seen_nouns(chances, named or within), bool(named)))
     return pd.DataFrame(rows, group.index, ["nouns", "named"])

@@ -1,5 +1,6 @@
 """The nouns of things.yaml: which is a kind of which, what else each is called, and what parts it may have."""
 
+import re
 from functools import cache
 from pathlib import Path
 
@@ -60,8 +61,7 @@ def families() -> list[tuple[str, ...]]:
 @cache
 def stems(text: str) -> tuple[str, ...]:
     """Its words, spelled alike in the singular and the plural."""
-    words = (word if word.endswith("ss") else word.removesuffix("s") for word in words_of(text))
-    return tuple(word.removesuffix("e").removesuffix("y").removesuffix("i") or word for word in words)
+    return tuple(re.sub(r"(?<=...)[eiy]+$", "", re.sub(r"(?<=..[^s])s$", "", word)) for word in words_of(text))
 
 
 @cache

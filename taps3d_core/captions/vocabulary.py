@@ -9,7 +9,7 @@ import pandas as pd
 from nltk.tag import UnigramTagger
 
 from taps3d_core.captions import things
-from taps3d_core.captions.colors import BASIC, named_colors
+from taps3d_core.captions.colors import BASIC
 from taps3d_core.captions.phrases import caption, is_feature
 from taps3d_core.clip.model import Clip
 from taps3d_core.clip.siglip import Siglip
@@ -90,7 +90,7 @@ def build_vocabulary(
             if is_feature(word):
                 kinds |= dict.fromkeys(with_and_without(word.partition(" ")[2]), "feature")
             else:
-                kinds.setdefault(word, "color" if word in named_colors() else "style")
+                kinds.setdefault(word, "style")
     rows: list[tuple[str, str, str | None]] = [(word, kind, None) for word, kind in kinds.items()]
     for category, group in objects.groupby("category"):
         name = str(category)
