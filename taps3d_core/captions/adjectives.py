@@ -61,7 +61,7 @@ def proportions(group: pd.DataFrame) -> pd.DataFrame:
     alike = head not in things.broad() if head else category != UNSORTED and (group.noun == category).all()
     tables = []
     for noun, own in group.groupby("noun"):
-        peers = [train[train.noun == noun], *[train] * alike]
+        peers = [train[train.noun == noun], *([train] if alike else [])]
         if verdicts := [unusual_side(own, x) for x in peers if len(x) >= PEERS * (1 if alike else 2)]:
             tables.append(verdicts[0] & verdicts[-1])
     return 0.9 * pd.concat(tables).reindex(group.index, fill_value=False) if tables else group[[]]

@@ -14,8 +14,13 @@ TWO_GROUPS = 0.77  # the share of variance that one cut explains; 0.64 for a nor
 MARGIN, HIGH, LOW = 0.3, 1.25, -1.0  # in standard deviations
 
 
-def legs(group: pd.DataFrame) -> pd.DataFrame:
-    legged = group.noun.map(lambda noun: things.head_noun(noun) in things.marked("legged"))
+def legs(model: Siglip, group: pd.DataFrame) -> pd.DataFrame:
+    """Contacts with the ground are legs if the list of things says so, or, where it lacks the noun, the image model."""
+    listed = group.noun.map(things.head_noun)
+    legged = listed.isin(things.marked("legged"))
+    if listed.isna().any():
+        supports = [f"a thing on {support}" for support in ("legs", "wheels", "stems", "a base")]
+        legged |= listed.isna() & (logits(model, group, supports).argmax(1) == 0)
     return 0.8 * telling(pd.DataFrame({term: legged & (group.legs == count) for count, term in LEGS.items()}), group)
 
 

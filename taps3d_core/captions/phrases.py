@@ -12,6 +12,7 @@ import pandas as pd
 from taps3d_core.runtime.seeds import stable_hash
 
 KINDS = ("style", "shape", "pattern", "color", "material", "feature")  # the order of a caption's terms
+OUTLINES = ("round", "oval", "square", "rectangular")
 HELD_OUT = 10  # one pair of words in this many
 # The first sound is not always the first letter's: a silent h, a spelt-out initialism, and "use", "unique" and "one".
 VOWEL_SOUND = re.compile(r"h(our|on[eo]|eir)|(suv|mpv|lcd|rv)\b|8|(?!u[bfklrstv][aeiou]|uni[^mn]|e[uw]|one\b)[aeiou]")
@@ -66,9 +67,9 @@ def reserved_pairs(adjectives: Sequence[str], noun: str) -> set[tuple[str, str]]
     """The pairs of words reserved for evaluation that these terms hold, each in alphabetical order.
 
     If "black car" is reserved, so is "black sports car". The words of one term never are, or it could not be learned.
-    Nor are a feature's: only chairs have arms, so to reserve that pair is to lose the word.
+    Nor are a feature's or an outline's: only chairs have arms, so to reserve that pair is to lose the word.
     """
-    terms = combinations({*filterfalse(is_feature, adjectives), noun}, 2)
+    terms = combinations({*filterfalse(is_feature, adjectives), noun} - {*OUTLINES}, 2)
     pairs = {(min(pair), max(pair)) for a, b in terms for pair in product(words_of(a), words_of(b))}
     return {pair for pair in pairs if pair[0] != pair[1] and stable_hash("held out", *pair) % HELD_OUT == 0}
 

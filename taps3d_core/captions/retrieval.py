@@ -76,7 +76,7 @@ def _checked_words(
         (patterns := adjectives.patterns(model, group)),
         adjectives.materials(model, group).mul(~patterns.any(axis=1), axis=0),
         adjectives.standing_out(model, group, list(added.index[added != "feature"])),
-        features.legs(group),
+        features.legs(model, group),
         features.parts(model, group, parts),
     ]
     table, bases = pd.concat(tables, axis=1), adjectives.color_shares(group, "base")

@@ -10,7 +10,7 @@ from nltk.tag import UnigramTagger
 
 from taps3d_core.captions import things
 from taps3d_core.captions.colors import BASIC
-from taps3d_core.captions.phrases import caption, is_feature
+from taps3d_core.captions.phrases import OUTLINES, caption, is_feature
 from taps3d_core.clip.model import Clip
 from taps3d_core.clip.siglip import Siglip
 from taps3d_core.runtime.config import Config
@@ -19,7 +19,7 @@ from taps3d_core.runtime.tables import UNSORTED
 LEGS = {3: "with three legs", 4: "with four legs", 6: "with six legs"}
 ADJECTIVES = {
     "color": BASIC,
-    "shape": ("tall", "low", "wide", "narrow", "long", "short", "round", "oval", "square", "rectangular"),
+    "shape": ("tall", "low", "wide", "narrow", "long", "short", *OUTLINES),
     "material": ("wooden", "metal", "leather", "marble", "fabric", "wicker"),
     "pattern": ("striped", "checked", "dotted"),
     "feature": tuple(LEGS.values()),
