@@ -1,5 +1,6 @@
 """The nouns of things.yaml: which is a kind of which, what else each is called, and what parts it may have."""
 
+import re
 from functools import cache
 from pathlib import Path
 
@@ -46,11 +47,21 @@ def parts_of(noun: str) -> list[str]:
     return [part for kind, parts in _table("parts").items() if noun in with_kinds(kind) for part in parts]
 
 
+def kinds_with(part: str) -> list[str]:
+    return [kind for kind, parts in _table("parts").items() if part in parts]
+
+
+@cache
+def families() -> list[tuple[str, ...]]:
+    """The nouns under each of those that are no kind of another."""
+    below = {kind for kinds in _table("kinds").values() for kind in kinds}
+    return [with_kinds(noun) for noun in _table("kinds") if noun not in below]
+
+
 @cache
 def stems(text: str) -> tuple[str, ...]:
     """Its words, spelled alike in the singular and the plural."""
-    words = (word if word.endswith("ss") else word.removesuffix("s") for word in words_of(text))
-    return tuple(word.removesuffix("e").removesuffix("y").removesuffix("i") or word for word in words)
+    return tuple(re.sub(r"(?<=...)[eiy]+$", "", re.sub(r"(?<=..[^s])s$", "", word)) for word in words_of(text))
 
 
 @cache
