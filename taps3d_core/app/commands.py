@@ -106,12 +106,12 @@ def interpolate(arguments: Namespace) -> None:
 
 
 def serve(arguments: Namespace) -> None:
-    from taps3d_core.app import playground
-    from taps3d_core.inference import TextTo3D
+    from taps3d_core.app.playground import listen
+    from taps3d_core.app.studio import Studio
 
-    server = playground.serve(TextTo3D.load(arguments.model), arguments.port, arguments.force)
-    print(f"Open http://127.0.0.1:{server.get_port()} in a browser. Ctrl+C stops it.", flush=True)
-    server.sleep_forever()
+    with listen(Studio(arguments.model, arguments.force), arguments.port) as server:
+        print(f"Open {server.address} in a browser. Ctrl+C stops it.", flush=True)
+        server.serve_forever()
 
 
 def caption(arguments: Namespace) -> None:

@@ -1,113 +1,109 @@
-"""A local page for trying prompts."""
+"""The playground's server: the files of page/, and the answers of a `Studio`, for this machine's own browser."""
 
-import html
-import threading
-from collections.abc import Callable
-from functools import partial
-from typing import Any
+import errno
+import json
+import os
+import re
+from contextlib import suppress
+from email.message import Message
+from http import HTTPStatus
+from http.server import BaseHTTPRequestHandler
+from pathlib import Path
+from socketserver import ThreadingTCPServer
+from urllib.parse import parse_qsl, urlsplit
 
-import numpy as np
-import viser
+from taps3d_core.app.studio import Recipe, Studio, UnlearnedError
+from taps3d_core.runtime.config import validated
 
-from taps3d_core.app.origins import own_pages_only
-from taps3d_core.captions.phrases import caption
-from taps3d_core.export.formats import glb
-from taps3d_core.inference import Shape, TextTo3D
-from taps3d_core.runtime.files import slug
-
-VARIATIONS, VARIATION_SCALE = 5, 0.36
-CAMERA = np.array([2.0, 1.0, -2.2])
-RIGHT = np.cross([0, 1, 0], CAMERA) / np.hypot(CAMERA[0], CAMERA[2])  # as the camera first sees it
-
-
-def preview(shape: Shape) -> bytes:
-    """The shape's file, but centred and at the size that the camera frames."""
-    return glb(shape.mesh, shape.baked_light)
+PAGE = Path(__file__).with_name("page")
+FILES = {
+    "index.html": "text/html",
+    "style.css": "text/css",
+    "page.js": "text/javascript",
+    "viewer.js": "text/javascript",
+}
+POLICY = "default-src 'self'; img-src data:; base-uri 'none'; frame-ancestors 'none'"
+LONGEST_REQUEST = 2**16
+# With any port, which a tunnel may change. Another name that leads here is another site's (DNS rebinding).
+LOOPBACK = re.compile(r"(127\.0\.0\.1|localhost|\[::1\])(:\d+)?", re.IGNORECASE)
 
 
-class Page:
-    """One visitor's controls and scene."""
+def is_own(headers: Message) -> bool:
+    """Whether a request is addressed to this machine, and comes from the page itself or from no page."""
+    hosts = headers.get_all("Host", [])
+    if len(hosts) != 1 or not LOOPBACK.fullmatch(hosts[0]):
+        return False
+    return all(origin == f"http://{hosts[0]}" for origin in headers.get_all("Origin", []))
 
-    def __init__(self, model: TextTo3D, client: viser.ClientHandle, prompt: str, force: bool) -> None:
-        self.model, self.client, self.force = model, client, force
-        self.shape: Shape | None = None
-        self.name, self._busy = "", threading.Lock()
-        self._shown: list[Any] = []
-        gui = client.gui
-        self.prompt = gui.add_text("Prompt", prompt, hint=f"This model knows: {', '.join(model.categories)}")
-        generate = gui.add_button("Generate")
-        self.seed = gui.add_number("Shape seed", 0, min=0, step=1)
-        self.texture_seed = gui.add_number("Texture seed", 0, min=0, step=1)
-        self.other = gui.add_text("Second prompt", "")
-        self.share = gui.add_slider("Blend", 0.0, 1.0, 0.05, 0.0, hint="From the prompt to the second prompt")
-        self.faces = gui.add_number("Triangles", 0, min=0, step=500, hint="The most that the mesh may have; 0 for all")
-        download, self.status = gui.add_button("Download GLB"), gui.add_html("")
-        generate.on_click(lambda _: self.update())
-        for control in (self.seed, self.texture_seed, self.share):
-            control.on_update(lambda _: self.update())
-        download.on_click(lambda _: self.download())
-        self.update()
 
-    def update(self) -> None:
-        """Show what the controls now say. Changes made while a shape is on its way cost one more shape in all."""
-        with self._busy:
-            controls = self.prompt, self.other, self.share, self.seed, self.texture_seed, self.faces
-            asked: list[Any] = [control.value for control in controls]
-            if asked != self._shown:
-                try:
-                    self._show(*asked)
-                    self._shown = asked
-                except ValueError as error:
-                    self._shown = []
-                    self._say(str(error), "#c92a2a")
+class Handler(BaseHTTPRequestHandler):
+    """Any page that is open may reach a loopback port. So all work is asked by POST, which always names its origin."""
 
-    def download(self) -> None:
-        self.update()
-        with self._busy:
-            if self._shown and self.shape:
-                self.client.send_file_download(f"{self.name}.glb", self.shape.to_glb(), save_immediately=True)
+    server: "Playground"
 
-    def _show(self, prompt: str, other: str, share: float, seed: int, texture_seed: int, faces: int) -> None:
-        if share and not other.strip():
-            raise ValueError("to blend, give a second prompt")
-        end, seed = other if share else prompt, int(seed)
-        make = partial(self.model.blend, prompt, end, share, texture_seed=int(texture_seed), force=self.force)
-        self.shape = make(seed, faces=int(faces) or None)
-        self.name = f"{slug(prompt)}-{seed}"
-        self.client.scene.add_glb("/shape", preview(self.shape), position=(0, 0.15, 0))
-        for place in range(VARIATIONS):
-            variation = make(seed + 1 + place)
-            position = RIGHT * (place - (VARIATIONS - 1) / 2) * 1.1 * VARIATION_SCALE + [0, -0.55, 0]
-            node = self.client.scene.add_glb(
-                f"/next{place}", preview(variation), scale=VARIATION_SCALE, position=position
+    def handle(self) -> None:
+        with suppress(ConnectionError):  # the page was closed before its answer came
+            super().handle()
+
+    def parse_request(self) -> bool:
+        if (parsed := super().parse_request()) and not is_own(self.headers):
+            self.send_error(HTTPStatus.FORBIDDEN, "Open this page at 127.0.0.1 or localhost")
+            return False
+        return parsed
+
+    def do_GET(self) -> None:
+        if (name := urlsplit(self.path).path[1:] or "index.html") not in FILES:
+            return self.send_error(HTTPStatus.NOT_FOUND)
+        self._send(HTTPStatus.OK, FILES[name], (PAGE / name).read_bytes())
+
+    def do_POST(self) -> None:
+        studio, length = self.server.studio, self.headers.get("Content-Length", "0")
+        answers = {
+            "/about": lambda _: studio.about(),
+            "/shape": lambda fields: studio.shape(validated(Recipe, fields)),
+            "/nearest": lambda fields: studio.nearest(validated(Recipe, fields)),
+        }
+        if self.path not in answers:
+            return self.send_error(HTTPStatus.NOT_FOUND)
+        try:
+            if not length.isdecimal() or int(length) > LONGEST_REQUEST:
+                raise ValueError("the prompt is far too long")
+            status, answer = HTTPStatus.OK, answers[self.path](dict(parse_qsl(self.rfile.read(int(length)).decode())))
+        except ValueError as error:
+            status, answer = (
+                HTTPStatus.BAD_REQUEST,
+                {"error": str(error), "forcible": isinstance(error, UnlearnedError)},
             )
-            node.on_click(self._chooser(seed + 1 + place))
-        count = len(self.shape.mesh.faces)
-        self._say(f"Seed {seed}: {count:,} triangles. Click a small shape to choose its seed.", "inherit")
+        self._send(status, "application/json", json.dumps(answer).encode())
 
-    def _chooser(self, seed: int) -> Callable[[object], None]:
-        return lambda _: setattr(self.seed, "value", seed)
+    def _send(self, status: HTTPStatus, kind: str, content: bytes) -> None:
+        self.send_response(status)
+        self.send_header("Content-Type", f"{kind}; charset=utf-8")
+        self.send_header("Content-Security-Policy", POLICY)
+        self.send_header("X-Content-Type-Options", "nosniff")
+        self.send_header("Cache-Control", "no-store")
+        self.end_headers()
+        self.wfile.write(content)
 
-    def _say(self, text: str, color: str) -> None:
-        self.status.content = f'<p style="margin: .5em .8em; font-size: .85em; color: {color}">{html.escape(text)}</p>'
+    def log_message(self, *_: object) -> None:
+        """The terminal keeps only the address."""
 
 
-class LocalServer(viser.ViserServer):
-    def request_share_url(self, verbose: bool = True) -> None:
-        """A page can ask viser for a public tunnel even with its button hidden."""
+class Playground(ThreadingTCPServer):
+    daemon_threads = True
+    allow_reuse_address = os.name == "posix"  # on Windows, it would take a port that is in use
+
+    def __init__(self, studio: Studio, port: int) -> None:
+        super().__init__(("127.0.0.1", port), Handler)
+        self.studio, self.address = studio, f"http://127.0.0.1:{self.server_address[1]}"
 
 
-def serve(model: TextTo3D, port: int = 8080, force: bool = False) -> viser.ViserServer:
-    """Start the page on loopback, at the first free port from `port`."""
-    with own_pages_only():
-        server = LocalServer("127.0.0.1", port, label="taps3d", verbose=False)
-    server.gui.configure_theme(show_logo=False, show_share_button=False, control_layout="fixed", control_width="large")
-    server.scene.set_up_direction("+y")
-    server.initial_camera.position, server.initial_camera.look_at = tuple(CAMERA), (0, -0.08, 0)
-    server.initial_camera.fov = np.radians(28)
-
-    @server.on_client_connect
-    def _(client: viser.ClientHandle) -> None:
-        Page(model, client, caption(["red"], model.categories[0]), force)
-
-    return server
+def listen(studio: Studio, port: int) -> Playground:
+    """A server on the first free port from `port`."""
+    for candidate in range(port, 2**16):
+        try:
+            return Playground(studio, candidate)
+        except OSError as error:
+            if error.errno != errno.EADDRINUSE:
+                raise OSError(f"cannot listen on port {candidate} ({error.strerror}): choose another") from error
+    raise OSError(f"no port from {port} up is free: choose a lower one")

@@ -6,7 +6,6 @@ import numpy as np
 import pandas as pd
 import torch
 from torch.nn import functional as F
-from tqdm import trange
 
 from taps3d_core.captions.colors import named_colors
 from taps3d_core.captions.phrases import caption
@@ -19,6 +18,7 @@ from taps3d_core.optim.flows import CodeCloud, Examples
 from taps3d_core.render.backgrounds import straight
 from taps3d_core.render.camera import SHOWCASE
 from taps3d_core.runtime.files import Arrays, Memo
+from taps3d_core.runtime.pool import progress
 from taps3d_core.runtime.seeds import stable_hash
 
 BATCH = 8
@@ -46,9 +46,10 @@ def sampled_examples(
 ) -> tuple[CodeCloud, Examples]:
     """Pair `trainable` captions with the samples that suit them best, given the `counts` of samples and of pairs."""
     seeds = [stable_hash("own sample", seed) for seed in rng.integers(2**62, size=counts[0])]
+    starts = range(0, len(seeds), BATCH)
     batches = [
         memo(("samples", start), partial(look_at_samples, backbone, clip, seeds[start : start + BATCH]))
-        for start in trange(0, len(seeds), BATCH, desc="own samples", unit="batch", mininterval=1)
+        for start in progress(starts, len(starts), "own samples", "batch")
     ]
     geometry, texture, images = (
         torch.tensor(np.concatenate([batch[name] for batch in batches]), device=clip.device)

@@ -8,9 +8,9 @@ from typing import Any
 
 import numpy as np
 import torch
-from tqdm import trange
 
 from taps3d_core.runtime.files import Memo, write_whole
+from taps3d_core.runtime.pool import progress
 
 
 def resumable(memo: Memo, label: str, steps: int, *parts: Any) -> Iterator[int]:
@@ -27,9 +27,7 @@ def resumable(memo: Memo, label: str, steps: int, *parts: Any) -> Iterator[int]:
             _restore(part, state)
         print(f"{label}: going on from step {done} of {steps}")
     saved_at = time.monotonic()
-    for step in trange(
-        done, steps, desc=label, initial=done, total=steps, unit="step", mininterval=1, disable=not memo.writes
-    ):
+    for step in progress(range(done, steps), steps, label if memo.writes else None, "step", done):
         yield step
         if path and memo.writes and (step + 1 == steps or time.monotonic() - saved_at > interval):
             torch.save((step + 1, [_state(part) for part in parts]), file := io.BytesIO())

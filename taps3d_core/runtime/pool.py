@@ -1,10 +1,16 @@
-"""Jobs spread over the machine's cores."""
+"""Jobs spread over the machine's cores, and how far they have come."""
 
 import os
-from collections.abc import Callable, Iterable, Sequence
+import sys
+import time
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import TypeVar
 
 from joblib import Parallel, cpu_count, delayed
 from tqdm import tqdm
+
+T = TypeVar("T")
+LOG_SECONDS = 30  # between the lines that stand for a bar in a log file
 
 
 def run_in_pool(
@@ -21,4 +27,17 @@ def run_in_pool(
 
 
 def counted(results: Iterable, count: int, label: str | None) -> list:
-    return list(tqdm(results, desc=label, total=count, unit="job", mininterval=1, disable=not label))
+    return list(progress(results, count, label))
+
+
+def progress(items: Iterable[T], total: int, label: str | None, unit: str = "job", done: int = 0) -> Iterator[T]:
+    """The items, with a bar on a terminal. Anywhere else, a line now and then and one at the end. No label, no bar."""
+    if not label or sys.stderr.isatty():
+        yield from tqdm(items, label, total, initial=done, unit=unit, mininterval=1, disable=not label)
+        return
+    start = said = time.monotonic()
+    for count, item in enumerate(items, done + 1):
+        yield item
+        if (now := time.monotonic()) - said >= LOG_SECONDS or count == total:
+            print(tqdm.format_meter(count, total, now - start, 0, label, unit=unit, initial=done), file=sys.stderr)
+            said = now
