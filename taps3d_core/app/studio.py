@@ -2,6 +2,7 @@
 
 import base64
 import hashlib
+import io
 import shlex
 import threading
 from fractions import Fraction
@@ -10,10 +11,10 @@ from pathlib import Path, PurePosixPath
 from typing import Any
 
 import numpy as np
+from PIL import Image
 from pydantic import ConfigDict, Field
 
 from taps3d_core.captions.phrases import caption
-from taps3d_core.geometry.materials import png
 from taps3d_core.geometry.mesh import Mesh
 from taps3d_core.inference import Options, Shape, TextTo3D
 from taps3d_core.metrics.likeness import COPY, TURNS, Forms, form
@@ -36,7 +37,7 @@ class UnlearnedError(ValueError):
 
 
 class Recipe(Config):
-    """All that decides a shape. These are the names in its link, and those of the options of `taps3d generate`."""
+    """All that decides a shape. These are the names in its link."""
 
     model_config = ConfigDict(strict=False, str_strip_whitespace=True)
 
@@ -45,7 +46,8 @@ class Recipe(Config):
     texture_seed: int | None = Field(None, ge=-LARGEST_SEED, le=LARGEST_SEED)
     adventure: float | None = None
     own_colors: bool = False
-    faces: int | None = None
+    faces: int | None = Field(None, le=10**9)
+    level: int = Field(0, ge=0, le=4)  # of detail
     force: bool = False
     second: str = ""
     blend: int = Field(50, ge=0, le=100)  # percent of the way to the second prompt
@@ -69,7 +71,7 @@ class Recipe(Config):
                 words += [f"--{name.replace('_', '-')}", *([] if value is True else [str(value)])]
         words += ["--", *self.prompts]
         if len(self.prompts) == 1:
-            return shlex.join(["taps3d", "generate", *words])
+            return shlex.join(["taps3d", "generate", *(["--lods", str(self.level + 1)] if self.level else []), *words])
         step, steps = Fraction(self.blend, 100).as_integer_ratio()
         return f"{shlex.join(['taps3d', 'interpolate', '--steps', str(steps + 1), *words])} # file number {step}"
 
@@ -124,19 +126,25 @@ class Studio:
 
     def shape(self, recipe: Recipe) -> dict[str, Any]:
         """The file itself, which the page both shows and saves, and what it says of it."""
-        shape, prompts = self._made(recipe := self._allowed(recipe)), recipe.prompts
-        file, warnings = shape.to_glb(), list(getattr(shape, "warnings", ()))
-        name = f"{'-to-'.join(map(slug, prompts))}-{recipe.seed}-{hashlib.sha256(file).hexdigest()[:6]}.glb"
+        levels, prompts = self._made(recipe := self._allowed(recipe)), recipe.prompts
+        shape, file, warnings = levels[-1], levels[-1].to_glb(), list(levels[-1].warnings)
+        finest = levels[0].to_glb() if recipe.level else file  # so that a shape's levels share a name
+        stem = f"{'-to-'.join(map(slug, prompts))}-{recipe.seed}-{hashlib.sha256(finest).hexdigest()[:6]}"
         if recipe.second and len(prompts) == 1:
             warnings.append(f"the blend is at {recipe.blend}%, so only {prompts[0]!r} counts")
-        size = " x ".join(f"{side:.3g}" for side in np.ptp(shape.vertices, axis=0))
+        facts = [
+            f"Seed {recipe.seed}",
+            f"{len(shape.faces):,} triangles",
+            f"texture {len(shape.texture)} px",
+            "size " + " x ".join(f"{side:.3g}" for side in np.ptp(shape.vertices, axis=0)),
+        ]
         return {
             "model": self.checksum,
             "title": f", {recipe.blend}% of the way to ".join(prompts),
-            "facts": f"Seed {recipe.seed} · {len(shape.faces):,} triangles · {len(shape.texture)} px · size {size}",
+            "facts": " · ".join(facts),
             "warnings": warnings,
-            "command": recipe.command(self.folder, name),
-            "name": name,
+            "command": recipe.command(self.folder, f"{stem}.glb"),
+            "name": f"{stem}_LOD{recipe.level}.glb" if recipe.level else f"{stem}.glb",
             "file": base64.b64encode(file).decode(),
             "upright": np.linalg.inv(np.vstack([shape.placement, [0, 0, 0, 1]])).T.ravel().tolist(),  # by columns
             "picture": data_url(shape.views(size=PICTURE)[0]),
@@ -145,13 +153,15 @@ class Studio:
     def nearest(self, recipe: Recipe) -> dict[str, Any]:
         if self.training is None:
             raise ValueError("this model is not in a project, so its training shapes are not at hand")
-        return self.training.nearest(self._made(self._allowed(recipe)).mesh)
+        return self.training.nearest(self._made(self._allowed(recipe))[0].mesh)
 
     def _allowed(self, recipe: Recipe) -> Recipe:
         return recipe.model_copy(update={"force": recipe.force or self.force})
 
-    def _make(self, recipe: Recipe) -> Shape:
-        prompts = recipe.prompts
+    def _make(self, recipe: Recipe) -> list[Shape]:
+        """Its levels of detail, down to the one that is asked for."""
+        if len(prompts := recipe.prompts) > 1 and recipe.level:
+            raise ValueError("a blend has only one level of detail: choose level 0, and limit its triangles")
         with self._busy:
             for prompt in prompts:
                 self.model.check(prompt, force=True)
@@ -160,9 +170,11 @@ class Studio:
                 except ValueError as error:
                     raise UnlearnedError(error) from error
             if len(prompts) == 1:
-                return self.model.generate(prompts[0], recipe.seed, **recipe.options)
-            return self.model.blend(prompts[0], prompts[1], recipe.blend / 100, recipe.seed, **recipe.options)
+                return self.model.levels_of_detail(prompts[0], recipe.seed, recipe.level + 1, **recipe.options)
+            return [self.model.blend(prompts[0], prompts[1], recipe.blend / 100, recipe.seed, **recipe.options)]
 
 
 def data_url(picture: np.ndarray) -> str:
-    return f"data:image/png;base64,{base64.b64encode(png(picture)).decode()}"
+    """Small, since the browser keeps the history's pictures in a few megabytes."""
+    Image.fromarray(picture).save(file := io.BytesIO(), "webp", quality=90)
+    return f"data:image/webp;base64,{base64.b64encode(file.getvalue()).decode()}"

@@ -1,6 +1,7 @@
 """A run on one page."""
 
 import io
+from itertools import groupby
 from typing import Any, NamedTuple
 
 import pandas as pd
@@ -8,8 +9,10 @@ from matplotlib.figure import Figure
 from PIL import Image
 
 from taps3d_core.metrics.likeness import COPY
-from taps3d_core.reports.pages import page, picture, problem_list, split_counts, table, tag
-from taps3d_core.reports.tables import notes, pooled, score_rows
+from taps3d_core.reports.measures import Groups, Reading, by_category, number, readings
+from taps3d_core.reports.pages import bullets, page, picture, problem_list, split_counts, table, tag, wide
+from taps3d_core.reports.tables import cell, columns, notes, pooled, score_rows
+from taps3d_core.reports.verdict import Verdict
 
 WORDS = 20
 
@@ -27,24 +30,41 @@ def report_page(
     captions: pd.DataFrame,
     curves: dict[str, pd.DataFrame],
     metrics: dict[str, Any],
+    verdict: Verdict,
     sheets: Sheets,
 ) -> bytes:
+    said = [f"<section>{tag('h3', title)}{bullets(lines)}</section>" for title, lines in verdict.sections.items()]
+    groups = pooled(metrics) | {f"{name} ": found for name, found in by_category(metrics).items()}  # one may be "all"
+    header, *rows = score_rows(groups)
     return page(
         "taps3d report",
+        tag("p", verdict.headline, "headline"),
+        f'<div class="verdict">{"".join(said)}</div>',
+        tag("p", "Names with a dot in them are keys of params.yaml: change one, and run dvc repro.", "faint"),
         tag("h2", "Samples"),
         tag("p", "A row a prompt, and a column a seed from 0, with no picking."),
         picture(sheets.samples, "Generated shapes"),
         tag("h2", "New shapes, or copies?"),
-        tag("p", f"Samples with no picking, each beside its nearest training shape. A likeness of {COPY} is a copy."),
+        tag(
+            "p",
+            "Samples with no picking, each with its nearest training shape on its right. Likeness is the share of "
+            f"their surfaces that agree, with both stretched to one box. At {COPY}, the sample is a copy.",
+        ),
         picture(sheets.nearest, "Samples beside their nearest training shapes"),
         tag("h2", "Rebuilds"),
-        tag("p", "Training objects, each above what the generator makes of its own codes."),
+        tag("p", "A rebuild is a training object as the generator has learned it. Each stands under its original."),
         picture(sheets.rebuilds, "Originals above their rebuilds"),
         tag("h2", "Scorecard"),
-        tag("p", "These figures are not comparable across collections or networks."),
-        score_table(pooled(metrics)),
-        "<ul>" + "".join(tag("li", note) for note in notes(metrics)) + "</ul>",
-        f"<details>{tag('summary', 'By category')}{score_table(metrics['categories'])}</details>",
+        tag(
+            "p",
+            "“Model” is for samples made from prompts. “Real” is what the same judge says of the collection's own "
+            "objects. “Chance” is what guessing would score, where there is a right answer to guess.",
+        ),
+        scorecard(list(readings(metrics).values())),
+        bullets(notes(metrics)),
+        tag("h2", "By category"),
+        grade_table(groups),
+        f"<details>{tag('summary', 'Every figure')}{table(pd.DataFrame(rows, columns=header))}</details>",
         tag("h2", f"The collection: {len(objects)} objects"),
         split_counts(objects),
         problem_list(problems),
@@ -57,9 +77,34 @@ def report_page(
     )
 
 
-def score_table(groups: dict[str, dict]) -> str:
-    header, *rows = score_rows(groups)
-    return table(pd.DataFrame(rows, columns=header))
+def scorecard(found: list[Reading]) -> str:
+    """A row a measure, under its heading."""
+    variants, rows = columns(found), []
+    for heading, group in groupby(found, lambda reading: reading.measure.heading):
+        rows.append([tag("th", title) for title in (heading, "Grade", *variants.values(), "Chance", "Better")])
+        for reading in group:
+            measure, chance = reading.measure, reading.chance
+            words = f"<td>{tag('b', measure.name)} {tag('code', reading.key)}{tag('p', measure.means, 'faint')}</td>"
+            figures = [tag("td", cell(reading.figures.get(variant)), "figure") for variant in variants]
+            better = measure.better + (f": {reading.amount(reading.marks[1])} is good" if reading.marks else "")
+            guide = [tag("td", chance if isinstance(chance, str) else reading.amount(chance)), tag("td", better)]
+            rows.append([words, tag("td", reading.grade, reading.grade), *figures, *guide])
+    return wide(rows, "scores")
+
+
+def grade_table(groups: Groups) -> str:
+    """A row a group, and a column for each measure that has a grade in any."""
+    names = {key: x.measure.name for group in groups.values() for key, x in group.items() if x.grade and "." not in key}
+    rows = [[tag("th", name) for name in ("Category", *names.values())]]
+    for name, group in groups.items():
+        rows.append([tag("th", name), *(graded_cell(group.get(key)) for key in names)])
+    return wide(rows, "grades")
+
+
+def graded_cell(reading: Reading | None) -> str:
+    if reading is None or (value := number(reading.own)) is None:
+        return tag("td", "")
+    return tag("td", f"{reading.amount(value)}\n{reading.grade}", reading.grade)
 
 
 def word_chart(captions: pd.DataFrame) -> Image.Image:

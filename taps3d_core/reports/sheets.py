@@ -1,5 +1,7 @@
 """Pictures for people to look at."""
 
+from pathlib import PurePosixPath
+
 import numpy as np
 import pandas as pd
 from PIL import Image
@@ -82,21 +84,26 @@ def rebuild_sheet(verdicts: pd.DataFrame, samples: Shards, meshes: Shards) -> Im
     return contact_sheet(views, labels, columns)
 
 
-def nearest_sheet(verdicts: pd.DataFrame, samples: Shards, meshes: Shards) -> Image.Image:
+def nearest_sheet(model: TextTo3D, verdicts: pd.DataFrame, samples: Shards, meshes: Shards) -> Image.Image:
     """The first samples of each category, with no picking, each beside its nearest training shape turned to match."""
     if verdicts.nearest.isna().all():
         return contact_sheet([BLANK], ["no training meshes to compare with"], 1)
-    rows = in_turns(verdicts[(verdicts.variant == "model") & (verdicts.kind == "caption")], 3 * COLUMNS)
+    captions_first = verdicts[verdicts.variant == "model"].sort_values(
+        "kind", key=lambda x: x != "caption", kind="stable"
+    )
+    rows = in_turns(captions_first, 3 * COLUMNS)
     views, labels = [], []
     for row in rows.sort_values("category", kind="stable").to_dict("records"):
-        views.append(stored_still(samples, row["sample_id"]))
+        record = samples.get(row["sample_id"], {})
+        views.append(record["still"] if "still" in record else still(model, row["prompt"], int(row["seed"]), CELL))
         labels.append(f"{row['prompt']} ({row['category']})")
         if pd.isna(row["nearest"]):
             views.append(BLANK)
             labels.append("empty")
         else:
             views.append(showcase(Mesh.from_arrays(meshes[row["nearest"]]).transformed(TURNS[int(row["turns"])])))
-            labels.append(f"likeness {row['likeness']:.2f}: {'a copy' if row['copy'] else row['faults'] or 'new'}")
+            found, likeness = "a copy" if row["copy"] else row["faults"] or "new", int(100 * row["likeness"]) / 100
+            labels.append(f"{found}: {likeness:.2f} like {PurePosixPath(row['nearest']).with_suffix('')}")
     return contact_sheet(views, labels, COLUMNS)
 
 

@@ -149,8 +149,8 @@ function showNearest(shape) {
 
 // Variations and history
 
-function tile(link, text, picture = BLANK) {
-  const anchor = element("a", { href: `?${link}`, title: text });
+function tile(link, text, picture = BLANK, hint = text) {
+  const anchor = element("a", { href: `?${link}`, title: hint });
   anchor.append(element("img", { src: picture, alt: "" }), element("span", { textContent: text }));
   return anchor;
 }
@@ -204,13 +204,13 @@ function changeHistory(change) {
   } catch {
     past = change(past); // storage is full or forbidden, so it lasts as long as the page
   }
-  $("history").replaceChildren(...past.map(({ link, title, picture }) => tile(link, title, picture)));
+  $("history").replaceChildren(...past.map(({ link, title, picture, facts }) => tile(link, title, picture, `${title}\n${facts}`)));
   markShown();
 }
 
-function remember({ link, title, picture }) {
+function remember({ link, title, picture, facts }) {
   changeHistory((old) =>
-    old.some((entry) => entry.link === link) ? old : [{ link, title, picture }, ...old].slice(0, KEPT_HISTORY),
+    old.some((entry) => entry.link === link) ? old : [{ link, title, picture, facts }, ...old].slice(0, KEPT_HISTORY),
   );
 }
 
@@ -263,4 +263,5 @@ $("still").hidden = Boolean(viewer.gl);
 $("looks").hidden = $("view").hidden = !viewer.gl;
 $("examples").append(...about.examples.map((prompt) => element("a", { href: `?${linkOf({ prompt })}`, textContent: prompt })));
 changeHistory((old) => old);
+window.onstorage = () => changeHistory((old) => old);
 open(linkOf(location.search) || (past[0]?.link ?? linkOf({ prompt: about.examples[0] })));
