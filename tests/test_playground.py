@@ -69,7 +69,7 @@ class Boxes:
 
 @pytest.fixture(scope="module")
 def browser():
-    expect.set_options(timeout=120_000)
+    expect.set_options(timeout=30_000)
     with sync_playwright() as playwright:
         yield playwright.chromium.launch(executable_path=shutil.which("chromium"), args=FLAGS)
 
@@ -78,7 +78,7 @@ def browser():
 def tab(browser):
     """It must ask nothing of another address, and its scripts must not fail."""
     with browser.new_context(viewport={"width": 900, "height": 640}) as context:
-        context.set_default_timeout(120_000)
+        context.set_default_timeout(30_000)
         page, faults = context.new_page(), []
         page.on("pageerror", lambda error: faults.append(error))
         page.on("console", lambda message: "Content Security" in message.text and faults.append(message.text))
@@ -116,7 +116,7 @@ def page(tab, model, data, request):
     with listen(Studio(data / "model"), 0) as server:
         threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
         tab.goto(server.address)
-        expect(tab.locator("#title")).to_have_text("a box")
+        expect(tab.locator("#title")).to_have_text("a box", timeout=180_000)  # the first compiles the renderer
         yield tab
         server.shutdown()
 
@@ -137,7 +137,7 @@ def download(page):
 def paints(page):
     """Where the stage shows red, and where blue."""
     page.get_by_label("Show").select_option("paint")
-    shot = page.locator("#view").screenshot(style="#heading, #looks {visibility: hidden}")
+    shot = page.locator("#view").screenshot()
     pixels = np.asarray(Image.open(io.BytesIO(shot)).convert("RGB")).astype(int)
     return [abs(pixels - color).max(2) <= 2 for color in (RED, BLUE)]
 
@@ -244,7 +244,9 @@ def test_the_stage_shows_the_file_upright_whole_and_uncovered(page, width):
 @pytest.mark.parametrize("page", ["in a project"], indirect=True)
 def test_the_nearest_training_shape(page):
     nearest = page.get_by_label("Nearest training shape")
-    expect(nearest).to_contain_text(re.compile(r"crate\s+Likeness (1\.00|0\.9\d): the shape on show is a copy"))
+    expect(nearest).to_contain_text(
+        re.compile(r"crate\s+Likeness (1\.00|0\.9\d): the shape on show is a copy"), timeout=180_000
+    )
     enter(page, "Prompt", "a ball")
     page.get_by_role("button", name="Force it").click()
     expect(nearest).to_contain_text("is not a copy")  # though it is of the object that was held out
@@ -255,7 +257,7 @@ def test_a_real_model_gives_the_files_that_the_command_line_does(project, tab, s
     with subprocess.Popen(command, env=activated(), stdout=subprocess.PIPE, text=True) as server:
         try:
             tab.goto(next(found[1] for line in server.stdout if (found := re.match(r"Open (\S+)", line))))
-            expect(tab.get_by_label("Nearest training shape")).to_contain_text("Likeness")
+            expect(tab.get_by_label("Nearest training shape")).to_contain_text("Likeness", timeout=180_000)
             prompt = tab.locator("#title").inner_text()
             enter(tab, "Shape seed", "3")
             _, plain = download(tab)
