@@ -65,21 +65,24 @@ def written(monkeypatch):
 
 def row(page, key):
     [found] = [line for line in page.split("<tr>") if f"<code>{key}</code>" in line]
-    return [unescape(re.sub("<.*?>", " ", text)).strip() for text in re.findall("<td.*?>(.*?)</td>", found)]
+    return [unescape(re.sub("<.*?>", " ", text)).strip() for text in re.findall("<td.*?>(.*?)</td>", found, re.S)]
 
 
 def test_the_verdict_names_the_real_weak_points_and_not_a_low_r_precision():
     said = verdict(run(), OBJECTS, PROBLEMS)
     good, weakest, left_out, changes = said.sections.values()
-    assert said.headline == "Of 6 graded measures: 4 good, 1 fair, 1 weak. The weakest is “Copies”, at 93.8%."
-    assert "prompt recognised from a picture 15.5% (chance 1%, real objects 14%)" in good[0]
+    assert said.headline == (
+        "Of 6 graded measures: 4 good, 1 fair, 1 weak. The weakest is “Copies”, at 93.8%. "
+        "Categories with weak grades: <i>log (1)."
+    )
+    assert "Prompt recognised from a picture: 15.5% (chance 1%, real objects 14%)" in good[0]
     assert weakest == [
         "Copies: 93.8%, where 30% or less is good.",
         "Right colour: 80% (chance 9.1%, real objects 100%), where 90% or more is good.",
         "Complete shapes: 96% is good overall, but it is weak for <i>log (50%).",
     ]
     assert "Skipped 1: an unread format (a.max)." in left_out and "5 of the 28 objects" in left_out[-1]
-    assert "--adventure" in changes[0] and changes[-1].startswith("Add models to <i>log (3):")
+    assert changes[0].startswith("For copies: add") and changes[-1].startswith("Add models to <i>log (3):")
 
 
 def test_the_page_opens_with_the_verdict_and_explains_each_measure(written):
@@ -87,8 +90,8 @@ def test_the_page_opens_with_the_verdict_and_explains_each_measure(written):
     assert page.index("What to change") < page.index("<img alt") and text.startswith("Of 6 graded")
     words, *cells = row(page, "category")
     assert words.startswith("Right kind of thing") and "classifier" in words
-    assert cells == ["good", "99.0% (40)", "", "", "50%", "higher: 90% is good"]
-    assert row(page, "normal_error")[1:] == ["good", "", "1.5 (40)", "", "none", "lower: 4° is good"]
+    assert cells == ["good", "99.0% (40)", "", "", "50%", "higher\n90% is good"]
+    assert row(page, "normal_error")[1:] == ["good", "", "1.5 (40)", "", "none", "lower\n4° is good"]
     assert not re.search(r"<i>|<img src=x", page) and not re.search(r"(?<!\\)<", text) and "&lt;i&gt;log" in page
 
 
@@ -101,7 +104,7 @@ def test_the_page_opens_with_the_verdict_and_explains_each_measure(written):
         ("color", share(None, 100.0), ""),
         ("copies", share(0.0), "good"),
         ("r_precision", share(2.0, 20.0), "weak"),
-        ("r_precision", share(2.0, 1.5), ""),  # real objects are at chance, so the judge says nothing
+        ("r_precision", share(5.0, 5.0), ""),  # guessing gets 2 of 40 once in 16 runs
         ("r_precision", share(50.0), ""),
     ],
 )
@@ -112,7 +115,8 @@ def test_grades(key, figures, grade):
 def test_chance_follows_the_number_of_rivals():
     metrics = run() | {"rivals": {"tree": 3, "<i>log": 19}}
     metrics["categories"]["tree"]["r_precision"] = share(30.0)
-    assert readings(metrics)["r_precision"].chance == (25 + 5) / 2
+    metrics["categories"]["<i>log"]["r_precision"] = share(30.0, n=10)
+    assert readings(metrics)["r_precision"].chance == (25 * 40 + 5 * 10) / 50
     assert readings(metrics, metrics["categories"]["tree"])["r_precision"].chance == 25
 
 

@@ -41,6 +41,7 @@ def report_page(
         tag("p", verdict.headline, "headline"),
         f'<div class="verdict">{"".join(said)}</div>',
         tag("p", "Names with a dot in them are keys of params.yaml: change one, and run dvc repro.", "faint"),
+        tag("p", "The adventure is an option of taps3d generate, and a slider in the playground.", "faint"),
         tag("h2", "Samples"),
         tag("p", "A row a prompt, and a column a seed from 0, with no picking."),
         picture(sheets.samples, "Generated shapes"),
@@ -86,8 +87,9 @@ def scorecard(found: list[Reading]) -> str:
             measure, chance = reading.measure, reading.chance
             words = f"<td>{tag('b', measure.name)} {tag('code', reading.key)}{tag('p', measure.means, 'faint')}</td>"
             figures = [tag("td", cell(reading.figures.get(variant)), "figure") for variant in variants]
-            better = measure.better + (f": {reading.amount(reading.marks[1])} is good" if reading.marks else "")
-            guide = [tag("td", chance if isinstance(chance, str) else reading.amount(chance)), tag("td", better)]
+            better = measure.better + (f"\n{reading.amount(reading.marks[1])} is good" if reading.marks else "")
+            guessed = chance if isinstance(chance, str) else reading.amount(chance)
+            guide = [tag("td", guessed), tag("td", better, "figure" if reading.marks else "")]
             rows.append([words, tag("td", reading.grade, reading.grade), *figures, *guide])
     return wide(rows, "scores")
 

@@ -6,6 +6,8 @@ from pathlib import Path
 from statistics import fmean
 from typing import Any
 
+from scipy.stats import binom
+
 from taps3d_core.runtime.config import Config, parsed, validated
 
 FORMS = {"mean": "{mean} ± {std}%", "percent": "{percent}%", "value": "{value:,g}"}  # of a figure, by its number's key
@@ -55,11 +57,14 @@ class Reading:
 
     @property
     def marks(self) -> list[float]:
+        """There are none if they rest on real objects' score, and guessing could have reached that."""
         if not self.measure.of_real:
             return self.measure.marks
-        real, chance = number(self.figures.get("real")) or 0, 0 if isinstance(self.chance, str) else self.chance
-        trusted = real > 2 * chance and self.figures["real"].get("n", FEWEST) >= FEWEST
-        return [mark * real for mark in self.measure.marks] if trusted else []
+        if (real := self.figures.get("real")) is None or isinstance(self.chance, str):
+            return []
+        score, count = number(real) or 0, real.get("n", 0)
+        luck = binom.sf(round(count * score / 100) - 1, count, self.chance / 100)
+        return [mark * score for mark in self.measure.marks] if luck < 0.05 else []
 
     @property
     def standing(self) -> float | None:
@@ -93,16 +98,17 @@ Groups = dict[str, dict[str, Reading]]  # by a group's name and a measure's key
 
 def readings(metrics: dict[str, Any], group: dict[str, dict] | None = None) -> dict[str, Reading]:
     """Those of one `group` of the metrics, or of the whole run. Known measures come first, and empty ones never."""
-    categories, rivals = metrics.get("categories", {}), metrics.get("rivals", {})
+    categories, rivals = metrics.get("categories", {}), metrics.get("rivals") or {}
     if group is None:
         group = dict(metrics.get("all", {}))
         for section in sorted(metrics.keys() - {"all", "large_categories", "categories"}):  # such as "captions"
             for key, found in metrics[section].items() if isinstance(metrics[section], dict) else ():
                 if isinstance(found, dict):
                     group[f"{section}.{key}"] = found if number(found) is None else {"model": found}
-    own = [name for name, scores in categories.items() if scores is group] or rivals
-    guesses = [100 / (rivals[name] + 1) for name in own if name in rivals]
-    chances = {"category": 100 / max(len(categories), 1)} | ({"r_precision": fmean(guesses)} if guesses else {})
+    chances = {"category": 100 / max(len(categories), 1)}
+    own = [name for name in rivals if categories.get(name) is group] or list(rivals)
+    counts = [categories.get(name, {}).get("r_precision", {}).get("model", {}).get("n", 1) for name in own]
+    chances |= {"r_precision": fmean([100 / (rivals[name] + 1) for name in own], counts)} if own else {}
     found = {}
     for key in dict.fromkeys([*known_measures(), *group]):
         if figures := {name: figure for name, figure in (group.get(key) or {}).items() if number(figure) is not None}:

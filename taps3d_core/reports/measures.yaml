@@ -6,7 +6,7 @@ Following the prompt:
     name: Right kind of thing
     means: A classifier of shapes, trained on the collection, sees the category that the prompt names.
     marks: [70, 90]
-    advice: Read the captions' nouns below and list better ones in vocab.nouns. Merge categories that look alike.
+    advice: Read the captions' nouns, and list better ones in vocab.nouns. Merge categories that look alike.
   subtype:
     name: Right sub-type
     means: The nearest training shape is of the sub-type that the prompt names, such as a van.
@@ -37,24 +37,24 @@ Following the prompt:
 New and sound shapes:
   sound_and_new:
     name: Sound and new shapes
-    means: Samples that are sound, and are no copy.
+    means: Samples that are neither broken nor a copy, as the next rows define those.
     marks: [30, 60]
   copies:
     name: Copies
     means: Samples with a likeness of 0.9 or more to a training shape, however stretched or repainted.
     better: lower
     marks: [60, 30]
-    advice: Generate with a higher --adventure, raise train.grafts, or add more varied models.
+    advice: Add more varied models, or raise train.grafts. A higher adventure also helps, but breaks more shapes.
   complete:
     name: Complete shapes
     means: Samples that, before any repair, are not in pieces, floating, unsteady or cut short, for their category.
     marks: [85, 95]
-    advice: Raise scan.min_thickness if thin parts break, or generate with a lower --adventure.
+    advice: Raise scan.min_thickness if thin parts break. A lower adventure also helps, but gives more copies.
   sound:
     name: Sound shapes
     means: Samples that are complete, are not rough, and are more than a fragment of a training shape.
     marks: [70, 90]
-    advice: Generate with a lower --adventure, or raise backbone.steps.
+    advice: Raise backbone.steps, or generate with a lower adventure.
   distinct_forms:
     name: Different shapes in 32 seeds
     means: How many of 32 samples of a category's name are sound, and no copy of an earlier one.

@@ -12,10 +12,10 @@ from taps3d_core.runtime.problems import by_cause
 STYLE = """body {font: 15px/1.5 system-ui, sans-serif; max-width: 1200px; margin: 2em auto; padding: 0 1em; color: #222}
 h2 {margin-top: 2em} img {max-width: 100%} table {border-collapse: collapse; font-variant-numeric: tabular-nums}
 td, th {padding: .2em 1em .2em 0; text-align: left; border-bottom: 1px solid #ddd}
-li, summary {overflow-wrap: anywhere} .wide {overflow-x: auto} .figure {white-space: nowrap}
+li, summary {overflow-wrap: anywhere} .wide {overflow-x: auto} .figure {white-space: pre}
 .headline {font-size: 1.25em} .faint, code {color: #5a606b; font-size: .9em}
 .good {background: #dcf2df} .fair {background: #fdf0c8} .weak {background: #fbd9d6}
-.verdict {display: grid; grid-template-columns: repeat(auto-fit, minmax(min(26em, 100%), 1fr)); gap: 1em}
+.verdict {display: grid; grid-template-columns: repeat(auto-fit, minmax(min(30em, 100%), 1fr)); gap: 1em}
 .verdict section {padding: 0 1em; border-radius: 8px; background: #f3f4f6} .verdict ul {padding-left: 1.2em}
 .scores td, .scores th, .grades td, .grades th {padding: .3em .5em} .scores th {padding-top: 1.5em}
 .scores p {margin: 0; min-width: 18em} .grades {font-size: .85em} .grades td {white-space: pre-line}"""

@@ -18,7 +18,7 @@ class Verdict(NamedTuple):
 
 
 def some(names: list[str]) -> str:
-    return ", ".join(names[:NAMED]) + (f" and {len(names) - NAMED} more" if len(names) > NAMED else "")
+    return ", ".join(names if len(names) <= NAMED + 1 else [*names[:NAMED], f"and {len(names) - NAMED} more"])
 
 
 def standing(reading: Reading) -> float:
@@ -66,7 +66,7 @@ def verdict(metrics: dict[str, Any], objects: pd.DataFrame, problems: pd.DataFra
     good, advice = defaultdict(list), defaultdict(list)
     for reading in graded:
         if reading.grade == "good":
-            good[reading.measure.heading].append(f"{reading.measure.name.lower()} {stated(reading)}")
+            good[reading.measure.heading].append(f"{reading.measure.name}: {stated(reading)}.")
     short = sorted((reading for reading in graded if reading.grade != "good" or weak_in(reading.key)), key=standing)
     weakest = [shortfall(reading, weak_in(reading.key)) for reading in short[:WEAKEST]]
     if rest := [reading.measure.name.lower() for reading in short[WEAKEST:]]:
@@ -76,7 +76,7 @@ def verdict(metrics: dict[str, Any], objects: pd.DataFrame, problems: pd.DataFra
     for reading in short[:WEAKEST]:
         if reading.measure.advice:
             advice[reading.measure.advice].append(reading.measure.name)
-    changes = [f"{'; '.join(names)}. {text}" for text, names in advice.items()]
+    changes = [f"For {' and '.join(names).lower()}: {text[0].lower()}{text[1:]}" for text, names in advice.items()]
     sizes = (objects.split == "train").groupby(objects.category).sum().sort_values(kind="stable")
     if small := [f"{name} ({size})" for name, size in sizes[sizes < LARGE].items()]:
         changes.append(f"Add models to {some(small)}: a category needs about {LARGE} training shapes to give new ones.")
@@ -85,8 +85,10 @@ def verdict(metrics: dict[str, Any], objects: pd.DataFrame, problems: pd.DataFra
     headline = f"Of {len(graded)} graded measures: {grades['good']} good, {grades['fair']} fair, {grades['weak']} weak."
     if short and short[0].grade != "good":
         headline += f" The weakest is “{short[0].measure.name}”, at {short[0].amount(number(short[0].own))}."
+    if faults := Counter(name for reading in graded for name in weak_in(reading.key)).most_common():
+        headline += f" Categories with weak grades: {some([f'{name} ({count})' for name, count in faults])}."
     sections = {
-        "What is good": [f"{heading}: {'; '.join(parts)}." for heading, parts in good.items()],
+        "What is good": [f"{heading}. {' '.join(parts)}" for heading, parts in good.items()],
         "What is weakest": weakest,
         "Which files were left out": left_out(objects, problems),
         "What to change": changes,
