@@ -92,7 +92,7 @@ Clean meshes:
 Learning the collection:
   on_surface:
     name: Surface in place
-    means: The share of a rebuild that lies within 1% of the original's length of its surface.
+    means: The share of a rebuild's surface that is within 0.01 of the original's, on objects about 0.9 long.
     marks: [85, 95]
     advice: Raise backbone.steps, and for a varied collection backbone.generator.hidden.
   original_covered:
