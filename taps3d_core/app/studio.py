@@ -99,7 +99,7 @@ class TrainingShapes:
             "name": title(PurePosixPath(name)),
             "likeness": match.likeness,
             "copy": match.likeness >= COPY,
-            "picture": data_url(render_views(turned, [SHOWCASE], PICTURE)[0]),
+            "picture": thumbnail(turned),
         }
 
 
@@ -147,7 +147,7 @@ class Studio:
             "name": f"{stem}_LOD{recipe.level}.glb" if recipe.level else f"{stem}.glb",
             "file": base64.b64encode(file).decode(),
             "upright": np.linalg.inv(np.vstack([shape.placement, [0, 0, 0, 1]])).T.ravel().tolist(),  # by columns
-            "picture": data_url(shape.views(size=PICTURE)[0]),
+            "picture": thumbnail(shape.mesh, not shape.baked_light),
         }
 
     def nearest(self, recipe: Recipe) -> dict[str, Any]:
@@ -174,7 +174,8 @@ class Studio:
             return [self.model.blend(prompts[0], prompts[1], recipe.blend / 100, recipe.seed, **recipe.options)]
 
 
-def data_url(picture: np.ndarray) -> str:
-    """Small, since the browser keeps the history's pictures in a few megabytes."""
+def thumbnail(mesh: Mesh, lit: bool = True) -> str:
+    """A data URL. It is small, since the browser keeps the history's pictures in a few megabytes."""
+    [picture] = render_views(mesh.transformed(0.88 * np.eye(3)), [SHOWCASE], PICTURE, lit)  # clear of the edges
     Image.fromarray(picture).save(file := io.BytesIO(), "webp", quality=90)
     return f"data:image/webp;base64,{base64.b64encode(file.getvalue()).decode()}"

@@ -33,15 +33,15 @@ out vec4 color;
 const int ${LOOKS.map((name, number) => `${name.toUpperCase()} = ${number}`).join(", ")};
 const vec3 KEY = normalize(vec3(-.45, .7, .55)); // the lights turn with the camera
 
-float sky(vec3 towards) { return .34 + .2 * towards.y; }
+float sky(vec3 towards) { return .3 + .15 * towards.y; }
 
 vec3 lit(vec3 base, float roughness, float metalness) {
   vec3 n = normalize(normal), eye = normalize(-place);
   float facing = max(dot(n, KEY), 0.), halfway = max(dot(n, normalize(KEY + eye)), 0.);
   float spread = pow(max(roughness, .2), 4.);
   float glint = spread / (4. * pow(halfway * halfway * (spread - 1.) + 1., 2.)); // GGX
-  vec3 mirrored = mix(vec3(.04), base, metalness) * (sky(reflect(-eye, n)) + .65 * facing * glint);
-  return base * (1. - metalness) * (sky(n) + .65 * facing) + mirrored;
+  vec3 mirrored = mix(vec3(.04), base, metalness) * (sky(reflect(-eye, n)) + .55 * facing * glint);
+  return base * (1. - metalness) * (sky(n) + .55 * facing) + mirrored;
 }
 
 void main() {
