@@ -137,7 +137,7 @@ def test_a_run_with_nothing_held_out_or_measured_claims_nothing(written, metrics
 def test_advice_names_real_params_and_marks_run_the_better_way():
     params = parsed(ROOT / "params.yaml", "params.yaml")
     for measure in known_measures().values():
-        for name in re.findall(r"[a-z_]+(?:\.[a-z_]+)+", measure.advice):
+        for name in re.findall(r"(?<!\S)[a-z_]+(?:\.[a-z_]+)+", measure.advice):
             reduce(dict.__getitem__, name.split("."), params)
         if measure.marks:
             weak, good = measure.marks

@@ -6,7 +6,7 @@ Following the prompt:
     name: Right kind of thing
     means: A classifier of shapes, trained on the collection, sees the category that the prompt names.
     marks: [70, 90]
-    advice: Read the captions' nouns, and list better ones in vocab.nouns. Merge categories that look alike.
+    advice: Read the nouns in reports/captions.html, and list better ones in vocab.nouns. Merge categories that look alike.
   subtype:
     name: Right sub-type
     means: The nearest training shape is of the sub-type that the prompt names, such as a van.
@@ -143,7 +143,7 @@ True captions:
     means: A held-out object's best caption names the colour that its source gives.
     chance: 9.1
     marks: [70, 90]
-    advice: Keep retrieve.check_colors true.
+    advice: Correct the wrong captions in a file, and name it in caption.corrections.
   captions.subtype:
     name: Captions with the true sub-type
     means: The best caption's noun is the sub-type that the source gives.
@@ -152,7 +152,5 @@ True captions:
     advice: List the sub-types that you have in vocab.nouns.
   captions.name:
     name: Captions that agree with the catalogue
-    means: The best caption's noun is in the object's own name, or the reverse.
+    means: The best caption's noun is in the object's own name, or the reverse. It is a test only with retrieve.names false.
     chance: one in the category's nouns
-    marks: [25, 55]
-    advice: List the nouns that you want in vocab.nouns.

@@ -63,11 +63,7 @@ def notes(metrics: dict[str, Any]) -> list[str]:
         "In brackets: the number of shapes (of views, for FID and KID), then of the distinct prompts behind them.",
         f"Grades are rules of thumb, and need {FEWEST} shapes. No figure compares across collections or networks.",
         *([f"Not measured in this run: {'; '.join(missing)}."] if missing else []),
-        *(
-            [f"The held-out objects are the {metrics['split']} split."]
-            if metrics.get("split") and "fid" in found
-            else []
-        ),
+        *([f"Split: {metrics['split']}."] if metrics.get("split") else []),
         *(f"Network for {key}: {network}." for key, network in metrics.get("networks", {}).items() if key in found),
     ]
 

@@ -51,7 +51,8 @@ def left_out(objects: pd.DataFrame, problems: pd.DataFrame) -> list[str]:
     if warned := problems.source[problems.skipped.eq(False)].nunique():
         lines.append(f"Read with a warning: {warned}. They are listed under “The collection”.")
     if held:
-        return [*lines, f"{held} of the {len(objects)} objects were held out of training, to score the model against."]
+        kept = f"{held} of the {len(objects)} objects were held out of training, to score the model against."
+        return [*lines, f"{kept} Set prepare.hold_out to false to train on them too."]
     return [*lines, f"All {len(objects)} objects were trained on, so no figure compares with objects that were not."]
 
 
