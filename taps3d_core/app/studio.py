@@ -64,7 +64,7 @@ class Recipe(Config):
         return Options(**self.model_dump(include=set(Options.__annotations__)))  # type: ignore[typeddict-item]
 
     def command(self, model: Path, out: str) -> str:
-        """The command that writes the same file."""
+        """The command that writes the same file, or for a blend the shortest series that has it."""
         words = ["--model", str(model), "--seed", str(self.seed), "--out", out]
         for name, value in self.options.items():
             if value is not None and value is not False:
@@ -72,8 +72,8 @@ class Recipe(Config):
         words += ["--", *self.prompts]
         if len(self.prompts) == 1:
             return shlex.join(["taps3d", "generate", *(["--lods", str(self.level + 1)] if self.level else []), *words])
-        step, steps = Fraction(self.blend, 100).as_integer_ratio()
-        return f"{shlex.join(['taps3d', 'interpolate', '--steps', str(steps + 1), *words])} # file number {step}"
+        steps = Fraction(self.blend, 100).denominator + 1
+        return shlex.join(["taps3d", "interpolate", "--steps", str(steps), *words])
 
 
 class TrainingShapes:
