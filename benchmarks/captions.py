@@ -23,7 +23,6 @@ from taps3d_core.render.backgrounds import composite, premultiplied
 from taps3d_core.render.camera import random_cameras
 from taps3d_core.render.views import render_views
 from taps3d_core.runtime.device import fast_dtype, side_by_side
-from taps3d_core.sources.builtin.catalog import BUILDERS
 
 OBJECTS, VIEWS, CPU = 48, 4, torch.device("cpu")
 
@@ -34,16 +33,16 @@ def captions(_: Path) -> Iterator[Row]:
     objects = pd.DataFrame(
         {"object_id": list(meshes), "category": [name.split("-")[0] for name in meshes], "split": "train"}
     )
-    config = params("caption", CaptionConfig)
+    config = params("caption", CaptionConfig).model_copy(update={"corrections": None})
 
     def embedded(clip: Clip) -> pd.DataFrame:
         found = side_by_side(lambda own: F.normalize(embed_views(clip, own).mean(0), dim=0), [(own,) for own in views])
         return objects.assign(embedding=[embedding.numpy() for embedding in found])
 
     clips = {dtype: Clip(params("clip", ClipConfig), CPU, dtype) for dtype in (fast_dtype(CPU), torch.float32)}
-    retrieve = params("retrieve", RetrieveConfig)
-    nouns = pd.DataFrame([(name, noun) for name in BUILDERS for noun in BUILDERS[name]], columns=["category", "noun"])
-    vocabulary = build_vocabulary(clips[torch.float32], objects, nouns, params("vocab", VocabConfig))
+    retrieve = params("retrieve", RetrieveConfig).model_copy(update={"labels": None})
+    taxonomy = pd.DataFrame(columns=["category", "noun"])
+    vocabulary = build_vocabulary(clips[torch.float32], objects, taxonomy, params("vocab", VocabConfig))
     for clip in clips.values():  # which warms each up
         words = retrieve_words(clip, embedded(clip), vocabulary, retrieve)
 
