@@ -105,6 +105,9 @@ class PairMaker:
             words, factors = stretch_for(own, 0.87 < x / z < 1.15 and abs(shape.places[BODY, 1]) < 0.025, rng)
             others = [*words, *others]
         paints, looks, parts = self._repainted(row.object_id) if rng.random() > OWN_PAINTS else (shape.paints, [], [])
+        accents = [name for name, slots in self.parts[row.object_id].named.items() if slots.argmax() > SUPPORT]
+        if accents and not parts and rng.random() < 0.1:  # "a rock with moss", in its own colour
+            others.append(one_of(["with {}", "{}"], rng).format(one_of(accents, rng)))
         if not (looks or parts or others) and rng.random() < 0.3:
             paints = swapped(shape, self.painted[one_of(self.alike[row.object_id], rng)])
         terms = [word for word in (*others, *looks, *(look for look, _ in parts)) if word != "and"]

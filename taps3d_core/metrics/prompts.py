@@ -38,7 +38,7 @@ def in_turns(rows: pd.DataFrame, most: int | None = None, by: str = "category") 
 
 
 def two_part_names(shapes: pd.DataFrame, own: dict[str, list[str]]) -> dict[str, list[str]]:
-    """What probes call the body and the support, in categories whose shapes mostly have both, and in the user's `own`."""
+    """What probes call the body and the support, where shapes mostly have both, and with the user's `own` names."""
     supported = (
         pd.Series([shares[1] > 0.05 for shares in shapes.shares], shapes.category, float).groupby(level=0).mean()
     )

@@ -6,7 +6,6 @@ from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import numpy as np
-import torch
 from matplotlib.colors import to_rgb
 from torch import Tensor
 from torch.nn import functional as F

@@ -37,7 +37,7 @@ GLUE = {*tokens(" ".join([*REQUESTS, *LINKS, "an and with has whose are its made
 
 
 def one_of(options: Sequence[T], rng: np.random.Generator) -> T:
-    return options[rng.integers(len(options))]
+    return options[int(rng.integers(len(options)))]
 
 
 def subject(looks: Sequence[str], others: Sequence[str], noun: str, rng: np.random.Generator) -> str:
