@@ -40,7 +40,11 @@ def caption_meshes(
     """The caption table of any source, with each object's `source` in place of a split, and the problems table."""
     params = plain(default_params())
     pose = {"source": str(path), "up": up, "front": front or ("-y" if up.endswith("z") else "+z")}
-    counts = {"render": {"views": max(views, params["render"]["views"])}, "embed": {"views": views}, "caption": {"per_object": per_object}}
+    counts = {
+        "render": {"views": max(views, params["render"]["views"])},
+        "embed": {"views": views},
+        "caption": {"per_object": per_object},
+    }
     overlay(params, {"prepare": pose, "retrieve": {"names": names, "labels": labels and str(labels)}} | counts)
     config = validated(Sections, {section: params[section] for section in Sections.model_fields})
     with TemporaryDirectory() as scratch:
