@@ -90,10 +90,7 @@ def list_source(config: PrepareConfig) -> Listing:
 def _everything(config: PrepareConfig) -> Listing:
     source = behind_link(Path(config.source))
     if source == Path(BUILTIN):
-        if config.categories:
-            raise ValueError("prepare.categories does nothing for the built-in collection: leave it empty")
-        numbered = ((category, index) for index in range(config.per_category) for category in catalog.BUILDERS)
-        return Listing([Entry(f"{c}-{n:05d}", c, BUILTIN, partial(_build, c, n, config.seed)) for c, n in numbered])
+        return _builtin(config)
     if not source.exists():
         raise ValueError(f"{source} does not exist")
     if has_meshes := shapenet.is_shapenet(source):
@@ -112,6 +109,19 @@ def _everything(config: PrepareConfig) -> Listing:
     records, synsets = shapenet.taxonomy(source), {entry.category: entry.object_id[:8] for entry in entries}
     nouns = {category: shapenet.nouns_of(synset, records) for category, synset in synsets.items()}
     return Listing(entries, nouns=nouns, has_meshes=has_meshes)
+
+
+def _builtin(config: PrepareConfig) -> Listing:
+    """Here a model's name is that of its built-in category."""
+    taken = {own: matching_category(config.categories, [own]) if config.categories else own for own in catalog.BUILDERS}
+    return Listing(
+        [
+            Entry(f"{own}-{index:05d}", category, BUILTIN, partial(_build, own, index, config.seed))
+            for index in range(config.per_category)
+            for own, category in taken.items()
+            if category
+        ]
+    )
 
 
 def _files(source: Path, config: PrepareConfig) -> Listing:
