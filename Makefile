@@ -26,8 +26,10 @@ bench: run .venv/peers
 
 gpu: .venv/peers
 	"$(BIN)/python" -c "import sys, torch; torch.cuda.is_available() or sys.exit('error: torch finds no GPU')"
-	"$(BIN)/pytest" -k cuda
 	"$(BIN)/python" -m benchmarks gpu
+	scratch=$$(mktemp -d) && "$(BIN)/taps3d" init "$$scratch" --preset tiny && cd "$$scratch" && "$(BIN)/dvc" repro \
+		&& cat reports/timings.json && rm -r "$$scratch"
+	"$(BIN)/pytest" -k cuda
 
 .venv/peers: .venv/installed
 	"$(BIN)/pip" install --constraint constraints.txt --editable ".[bench]"

@@ -36,8 +36,8 @@ stages:
     params: [prepare.renders, render]
     deps: [
       "${prepare.renders}", data/meshes,
-      pipeline/render.py, pipeline/stage.py, taps3d_core/sources/rendered.py, taps3d_core/render,
-      taps3d_core/geometry, taps3d_core/runtime,
+      pipeline/render.py, pipeline/stage.py, taps3d_core/sources/rendered.py, taps3d_core/sources/archive.py,
+      taps3d_core/sources/formats/limits.py, taps3d_core/render, taps3d_core/geometry, taps3d_core/runtime,
     ]
     outs: [data/views]
 

@@ -109,6 +109,7 @@ train:
     anchor: 2.0 # holds codes near the warm start's; the paper has 0
     backgrounds: true # random ones, the same for each real and generated pair; false gives black
     size: 224 # pixels a side of the renderings; the paper has 1024
+    average: 5000 # half-life, in examples, of the mappers' moving average, which is what is kept; 0 keeps the last step's
   seed: 0
 
 sample:

@@ -52,10 +52,10 @@ def generation(scratch: Path) -> Iterator[Row]:
 
 
 def march(points: torch.Tensor, tets: torch.Tensor, sdf: torch.Tensor) -> Surface:
-    [cut] = crossings(tets, (sdf > 0)[None])
-    ends = cut.edges.flatten().long()
+    edges, faces = crossings(tets, (sdf > 0)[None])
+    ends = edges.flatten().long()
     return Surface(
-        surface_vertices(points.index_select(0, ends).view(-1, 2, 3), sdf.gather(0, ends).view(-1, 2)), cut.faces
+        surface_vertices(points.index_select(0, ends).view(-1, 2, 3), sdf.gather(0, ends).view(-1, 2)), faces
     )
 
 

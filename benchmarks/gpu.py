@@ -19,8 +19,9 @@ from taps3d_core.clip.files import ClipConfig
 from taps3d_core.clip.model import Clip
 from taps3d_core.mappers.alignment import render_batch
 from taps3d_core.render.camera import SHOWCASE, world_to_clip
+from taps3d_core.render.differentiable import Raster
+from taps3d_core.render.nvdiffrast import Nvdiffrast
 from taps3d_core.render.raster import to_clip
-from taps3d_core.render.visibility import nvdiffrast_faces
 from taps3d_core.runtime.device import default_device
 
 
@@ -36,21 +37,14 @@ def gpu(scratch: Path) -> Iterator[Row]:
         seconds = median(render_batch, jobs)
     yield Row("Codes to a 1024 px rendering", seconds, target="10 ms")
     yield glb_row("Prompt to GLB, 1024 px texture", model, 1024, scratch, "100 ms")
-    yield step_row("A step of L_clip + L_img, batch 8", model.model, Clip(config, device))
+    paper = {"steps": 8 if device.type == "cpu" else 30, "geometry_rate": 0.004, "anchor": 0.0, "size": 1024}
+    yield step_row("A step of L_clip + L_img, batch 8, 1024 px", model.model, Clip(config, device), batch=8, **paper)
     if device.type == "cuda":
-        from taps3d_core.render.raster_triton import nearest_faces
-
         mesh = finer(inputs.meshes(4)["car-0"], 50_000)
         clip, faces = (
             torch.tensor(x, device=device) for x in (to_clip(mesh.vertices, world_to_clip(*SHOWCASE)), mesh.faces)
         )
         for size in (224, 1024):
-            jobs = [(clip, faces, size)] * 50
-            theirs = median(nvdiffrast_faces, jobs) if find_spec("nvdiffrast") else None
-            yield Row(
-                f"Rasterising {len(faces):,} triangles at {size} px",
-                median(nearest_faces, jobs),
-                "nvdiffrast",
-                theirs,
-                "1x",
-            )
+            jobs, work = [(clip[None], faces, size)] * 50, f"Rasterising {len(faces):,} triangles at {size} px"
+            theirs = median(Nvdiffrast, jobs) if find_spec("nvdiffrast") else None
+            yield Row(work, median(Raster, jobs), "nvdiffrast", theirs, "1x")

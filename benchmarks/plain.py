@@ -19,7 +19,7 @@ from torch.nn import functional as F
 
 from taps3d_core.geometry.materials import to_bytes
 from taps3d_core.geometry.mesh import area_vectors
-from taps3d_core.geometry.tets import Surface, _triangle_table, lattice, surface_vertices
+from taps3d_core.geometry.tets import Surface, _triangle_table, joined, lattice, surface_vertices
 from taps3d_core.models.generator import Fields, Generator
 from taps3d_core.models.store import Model
 from taps3d_core.render.differentiable import render
@@ -89,13 +89,14 @@ def write_glb(
 
 
 def training_step(
-    model: Model, network: torch.nn.Module, captions: list[str], real: Tensor, cameras: np.ndarray
+    model: Model, network: torch.nn.Module, captions: list[str], real: Tensor, cameras: np.ndarray, size: int
 ) -> None:
-    """The gradient of Eq. 3 at 1024 pixels, given real views [B, 3, 224, 224] that already have their backgrounds."""
+    """The gradient of Eq. 3, given real views [B, 3, 224, 224] that already have their backgrounds."""
     generator, text = model.generator, embed_texts(network, captions)
-    shapes = generator(model.mappers(model.mappers.noise(range(len(captions))), text)).unbind()
-    surfaces = [dense_surface(generator, shape) for shape in shapes]
-    images = render(surfaces, [partial(color, generator, shape) for shape in shapes], cameras, 1024)
+    said = model.lexicon.rows([caption.split() for caption in captions]) if model.lexicon else text
+    shapes = generator(model.mappers(model.mappers.noise(range(len(captions))), said))
+    vertices, faces = joined(*zip(*(dense_surface(generator, shape) for shape in shapes.unbind()), strict=True))
+    images = render(Surface(vertices.flatten(0, 1), faces), partial(generator.color, shapes), cameras, size)
     fake = embed_images(
         network, F.interpolate(images[:, :3] + (1 - images[:, 3:]) * 0.5, 224, mode="bilinear", antialias=True)
     )

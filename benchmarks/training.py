@@ -34,8 +34,10 @@ STEPS, PAPER_STEPS = 8, 250
 BRIEF = {"pairs": 3000, "warm_steps": 100, "align": {"steps": 1}}
 
 
-def step_row(work: str, model: Model, clip: Clip) -> Row:
-    config, meshes = params("train", TrainConfig).align.model_copy(update={"steps": STEPS}), inputs.meshes(8)
+def step_row(work: str, model: Model, clip: Clip, **changes: object) -> Row:
+    """Both render at one size. Ours also reads the real views, draws backgrounds and steps the optimiser."""
+    config = params("train", TrainConfig).align.model_copy(update={"steps": STEPS} | changes)
+    meshes = inputs.meshes(8)
     render = RenderConfig(engine="builtin", views=4, size=224, seed=SEED)
     views = {name: render_record(name, mesh.to_arrays(), render) for name, mesh in meshes.items()}
     texts = [f"a {color} {name.split('-')[0]}" for name, color in zip(meshes, ["red"] * 4 + ["blue"] * 4, strict=True)]
@@ -44,7 +46,7 @@ def step_row(work: str, model: Model, clip: Clip) -> Row:
         np.random.default_rng(SEED),
     )
     model.mappers.requires_grad_()
-    ours = median(align, [(deepcopy(model), clip, captions, views, config, False, rng, NO_MEMO)] * 3) / STEPS
+    ours = median(align, [(deepcopy(model), clip, captions, views, config, False, rng, NO_MEMO)] * 3) / config.steps
 
     pictures = torch.nn.Parameter(torch.rand(config.batch, 3, clip.size, clip.size, device=clip.device))
     shared = SharedBatch([pictures], config.batch, halves=True)
@@ -55,8 +57,9 @@ def step_row(work: str, model: Model, clip: Clip) -> Row:
 
     share = median(clip_alone, [()] * 8) / ours
     network = plain.clip(clip.device, clip.config.pretrained)
-    theirs = median(plain.training_step, [(model, network, texts, pictures.detach(), random_cameras(8, rng))] * 2)
-    baseline, target = "The paper's: 1024 px, dense grid, float32", "4x, with CLIP 70% of it"
+    job = model, network, texts, pictures.detach(), random_cameras(8, rng), config.size
+    theirs = median(plain.training_step, [job] * 2)
+    baseline, target = "Dense grid, shape by shape, float32", "4x"
     return Row(work, ours, baseline, theirs, target, f"CLIP is {100 * share:.0f}% of ours")
 
 

@@ -26,8 +26,8 @@ from taps3d_core.sources.formats.read import read_mesh
 def extract(field, resolution=64):
     grid = lattice(resolution)
     sdf = torch.tensor(field(grid.vertices.numpy()))
-    [cut] = crossings(grid.tets, ((sdf > 0) & ~grid.border)[None])
-    return surface_vertices(grid.vertices[cut.edges], sdf[cut.edges]).float().numpy(), cut.faces.numpy()
+    [edges], faces = crossings(grid.tets, ((sdf > 0) & ~grid.border)[None])
+    return surface_vertices(grid.vertices[edges], sdf[edges]).float().numpy(), faces.numpy()
 
 
 def sphere(points, radius=0.3, centre=0):
@@ -96,7 +96,7 @@ def test_only_pieces_that_nearly_touch_are_joined(monkeypatch, gap, pieces):
 
     generator = StyleGenerator(PUBLISHED.model_copy(update={"widths": [4], "deform": False, "lattice": 128}))
     monkeypatch.setattr(generator, "sdf", two_balls)
-    monkeypatch.setattr(generator, "lattice_sdf", lambda _: two_balls(_, lattice(128).vertices[None])[0])
+    monkeypatch.setattr(generator, "lattice_sdf", lambda _: two_balls(_, lattice(128).vertices[None]))
     mesh = trimesh.Trimesh(*closed_surface(generator, generator(Codes(*torch.zeros(2, 1, 512)))), process=False)
     assert mesh.body_count == pieces and mesh.is_watertight
     assert mesh.volume == pytest.approx(4 / 3 * np.pi * (0.2**3 + 0.1**3), rel=0.02)
@@ -106,7 +106,7 @@ def test_an_empty_field_is_named_and_renders_as_nothing(monkeypatch):
     generator = StyleGenerator(PUBLISHED.model_copy(update={"widths": [4], "lattice": 16}))
     shape = generator(Codes(torch.zeros(1, 512), torch.zeros(1, 512)))
     monkeypatch.setattr(generator, "inside", lambda _: torch.zeros(1, len(lattice(16).vertices), dtype=bool))
-    assert not render(generator.surfaces(shape, generator.inside(shape)), [torch.add], [(0, 0)], 32).any()
+    assert not render(generator.surface(shape, generator.inside(shape)), torch.add, [(0, 0)], 32).any()
     with torch.no_grad(), pytest.raises(EmptyShapeError):
         closed_surface(generator, shape)
 
@@ -153,10 +153,10 @@ def test_the_batched_march_gives_the_compiled_ones_triangles(device):
     grid = lattice(32)
     fields = np.stack([field(grid.vertices.numpy()) for field in (torus, lambda x: sphere(x, 0), spring, sphere)])
     inside = torch.tensor(fields > 1e-6) & ~grid.border
-    batched = batched_crossings(grid.tets.to(device), inside.to(device))
-    for ours, theirs in zip(batched, crossings(grid.tets, inside), strict=True):
-        torch.testing.assert_close(ours.edges[ours.faces].cpu(), theirs.edges[theirs.faces])
-        assert len(ours.edges) == len(theirs.edges)
+    ours, theirs = batched_crossings(grid.tets.to(device), inside.to(device)), crossings(grid.tets, inside)
+    torch.testing.assert_close(ours.edges.flatten(0, 1)[ours.faces].cpu(), theirs.edges.flatten(0, 1)[theirs.faces])
+    assert torch.equal(ours.edges.any(2).sum(1).cpu(), theirs.edges.any(2).sum(1))
+    assert torch.equal(ours.faces.cpu() // ours.edges.shape[1], theirs.faces // theirs.edges.shape[1])
 
 
 def test_the_lattices_shortcut_gives_the_heads_own_values():
@@ -165,7 +165,7 @@ def test_the_lattices_shortcut_gives_the_heads_own_values():
     for weight in generator.requires_grad_(False).sdf_head.parameters():
         weight.normal_()
     shape = generator(Codes(*torch.randn(2, 1, 512)))
-    expected = generator.sdf(shape, 0.8 * lattice(30).vertices[None])[0]
+    expected = generator.sdf(shape, 0.8 * lattice(30).vertices[None])
     torch.testing.assert_close(generator.lattice_sdf(shape), expected, atol=1e-4 * expected.abs().max(), rtol=0)
 
 

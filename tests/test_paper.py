@@ -2,9 +2,13 @@
 
 import json
 import runpy
+import threading
+import time
+from concurrent.futures import ThreadPoolExecutor
 from unittest import mock
 
 import numpy as np
+import pandas as pd
 import pytest
 import torch
 from published import CHAIRS, ball_state, chair, model_id, renders, save_checkpoint, shapenet
@@ -14,8 +18,13 @@ from torch_fidelity.feature_extractor_inceptionv3 import URL_INCEPTION_V3, Featu
 
 from taps3d_core.app.params import overlay
 from taps3d_core.app.project import init_project
+from taps3d_core.geometry.materials import png
+from taps3d_core.metrics.image_scores import PIXELS, Pictures
 from taps3d_core.metrics.treegan import TreeGanPointNet
 from taps3d_core.models.store import Model
+from taps3d_core.render import blender
+from taps3d_core.render.views import view_record
+from taps3d_core.runtime.files import NO_MEMO
 from taps3d_core.runtime.tables import Shards, read_table
 from taps3d_core.sources.collection import prepare
 from taps3d_core.sources.listing import list_source
@@ -69,6 +78,42 @@ def test_missing_cameras_stop_the_run(tmp_path, damage):
         list_source(settings(tmp_path, renders=str(tmp_path)))
 
 
+@pytest.mark.parametrize(("cards", "visible", "expected"), [(0, "", [""] * 2), (3, "4,6,7", ["4", "6", "7"])])
+def test_each_blender_has_a_card_to_itself_and_the_rest_wait(monkeypatch, cards, visible, expected):
+    monkeypatch.setattr(torch.cuda, "device_count", lambda: cards)
+    monkeypatch.setenv("CUDA_VISIBLE_DEVICES", visible)
+    running, seen, full = [], [], threading.Barrier(len(expected), timeout=30)
+
+    def work(_):
+        with blender.seat() as environment:
+            running.append(card := environment["CUDA_VISIBLE_DEVICES"])
+            full.wait()
+            time.sleep(0.01)
+            seen.append(sorted(running))
+            full.wait()
+            running.remove(card)
+
+    blender._seats.cache_clear()
+    list(ThreadPoolExecutor(12).map(work, range(12)))
+    blender._seats.cache_clear()
+    assert seen == [expected] * 12
+
+
+def test_large_pictures_are_scored_a_few_at_a_time():
+    def shape(number):
+        return view_record(
+            (png(np.full((1024, 1024, 4), [number, n, 0, 255], np.uint8)) for n in range(5)), np.zeros((5, 2))
+        )
+
+    def corner(views):
+        assert views[..., 0].size <= PIXELS
+        return torch.tensor(views[:, 0, 0, :2])
+
+    table = pd.DataFrame({"id": ["a", "b", "c"], "variant": "model", "views": [3, 9, 1]})
+    found = Pictures({name: shape(n) for n, name in enumerate(table.id)}, {}, NO_MEMO).features(table, corner, "FID")
+    assert [x.tolist() for x in found] == [[[n, view] for view in range(count)] for n, count in enumerate([3, 5, 1])]
+
+
 @pytest.fixture(scope="module")
 def weights(tmp_path_factory):
     """Random weights in the layouts of GET3D's chairs, of the standard Inception network and of TreeGAN's PointNet."""
@@ -111,7 +156,8 @@ def run_stages(folder, *names):
 def test_dvc_runs_the_paper_on_shapenet(paper_project, tmp_path, weights, shell):
     pointnet = {"evaluate": {"pointnet": str(weights / "cls_model_39.pth")}}
     folder = paper_project(shapenet(tmp_path / "ShapeNetCore.v2", 2, 6, zipped=True), pointnet)
-    shell("dvc", "repro", cwd=folder)
+    assert YAML().load(folder / "params.yaml")["prepare"]["source"].endswith(f"v2/{CHAIRS}.zip")
+    assert "taxonomy.json" not in shell("dvc", "repro", cwd=folder)
     metrics = json.loads((folder / "reports/metrics.json").read_text())
     assert metrics["empty_shapes"] == 0 and not metrics["all"]["category"]
     assert "2015" in metrics["networks"]["fid"] and "TreeGAN" in metrics["networks"]["fpd"]
@@ -151,3 +197,9 @@ def test_the_first_stage_names_what_is_wrong(paper_project, tmp_path, change, me
     folder = paper_project(shapenet(tmp_path / "ShapeNetCore.v1", 1, 1), change)
     with pytest.raises(SystemExit, match=message):
         run_stages(folder, "check")
+
+
+def test_the_first_stage_warns_of_what_is_not_the_papers_experiment(paper_project, tmp_path, capsys):
+    run_stages(paper_project(renders(tmp_path / "renders", 6), {"prepare": {"splits": "pipeline/none"}}), "check")
+    printed = capsys.readouterr().out
+    assert "no taxonomy.json names the kinds of chair" in printed and "has seen most of the test split" in printed

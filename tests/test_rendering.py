@@ -10,7 +10,7 @@ import trimesh
 
 from taps3d_core.geometry.materials import png
 from taps3d_core.geometry.mesh import Mesh
-from taps3d_core.geometry.tets import Surface, crossings, lattice, surface_vertices
+from taps3d_core.geometry.tets import Surface, crossings, joined, lattice, surface_vertices
 from taps3d_core.render.backgrounds import composite, premultiplied, random_backgrounds
 from taps3d_core.render.camera import DISTANCE, FOCAL, PROJECTION, world_to_clip, world_to_view
 from taps3d_core.render.differentiable import corner_weights, render
@@ -32,7 +32,7 @@ def white(points, _normals=None):
 
 
 def draw(vertices, faces, color, camera, size):
-    return render([Surface(vertices, torch.as_tensor(faces, device=vertices.device))], [color], [camera], size)[0]
+    return render(Surface(vertices, torch.as_tensor(faces, device=vertices.device)), color, [camera], size)[0]
 
 
 def test_camera_conformance():
@@ -45,11 +45,13 @@ def test_camera_conformance():
 
 
 def test_the_rasteriser_agrees_with_ray_casting(device):
-    """On CUDA this is the Triton kernel, or nvdiffrast where it is installed."""
+    """On CUDA this is the Triton kernel."""
     rng, size, camera = np.random.default_rng(0), 48, (40, 20)
     vertices, faces = rng.uniform(-0.4, 0.4, (60, 3)).astype(np.float32), np.arange(60, dtype=np.int32).reshape(-1, 3)
     seen = rasterize(clip := to_clip(vertices, world_to_clip(*camera)), faces, size)
-    on_device = nearest_faces(torch.tensor(clip, device=device), torch.tensor(faces, device=device), size)
+    on_device = nearest_faces(
+        torch.tensor(clip[None], device=device), torch.tensor(faces, device=device), size
+    ).flatten()
     to_world = np.linalg.inv(world_to_view(*camera))
     y, x = (2 * np.mgrid[:size, :size].reshape(2, -1) + 1) / size - 1
     eye, rays = to_world[:3, 3], np.stack([x / FOCAL, -y / FOCAL, -np.ones_like(x)], 1) @ to_world[:3, :3].T
@@ -78,12 +80,14 @@ def test_the_triton_kernels_agree_with_the_compiled_ones(device):
 def test_a_batch_is_rendered_as_each_of_its_shapes(ball, device):
     box, cameras = trimesh.creation.box([0.7, 0.25, 0.4]), [(0, 0), (70, 10), (40, 30)]
     meshes = (ball.vertices, ball.faces), (ball.vertices[:0], ball.faces[:0]), (box.vertices, box.faces)
-    surfaces = [
-        Surface(torch.tensor(v, device=device).float(), torch.tensor(f, device=device).int()) for v, f in meshes
-    ]
-    colors = [white, white, lambda x, _: x.abs()]
-    singly = [render([s], [c], [camera], 48) for s, c, camera in zip(surfaces, colors, cameras, strict=True)]
-    torch.testing.assert_close(render(surfaces, colors, cameras, 48), torch.cat(singly))
+    vertices, faces = zip(
+        *((torch.tensor(v).float().to(device), torch.tensor(f).to(device)) for v, f in meshes), strict=True
+    )
+    paints, (padded, all_faces) = torch.eye(3, device=device)[:, None], joined(vertices, faces)
+    together = render(Surface(padded.flatten(0, 1), all_faces), lambda x, _: paints + x, cameras, 48)
+    for n, picture in enumerate(together):
+        alone = draw(vertices[n], faces[n].int(), lambda x, _, n=n: paints[n] + x, cameras[n], 48)
+        torch.testing.assert_close(picture, alone)
 
 
 def test_a_sphere_covers_its_disc_with_soft_edges_and_is_lit_from_above(ball):
@@ -151,9 +155,9 @@ def test_a_distance_field_is_fitted_to_masks_alone(device):
     optimizer, overlaps = torch.optim.Adam([heights], 0.002), []
     for _ in range(80):
         sdf = 0.25 - points.norm(dim=1) + bumps @ heights
-        [cut] = crossings(grid.tets, (sdf > 0)[None])
-        vertices = surface_vertices(points[cut.edges], sdf[cut.edges])
-        alpha = torch.stack([draw(vertices, cut.faces, white, camera, 64)[3] for camera in cameras])
+        [edges], faces = crossings(grid.tets, (sdf > 0)[None])
+        vertices = surface_vertices(points[edges], sdf[edges])
+        alpha = torch.stack([draw(vertices, faces, white, camera, 64)[3] for camera in cameras])
         optimizer.zero_grad()
         (alpha - masks).square().mean().backward()
         optimizer.step()

@@ -16,6 +16,7 @@ from taps3d_core.sources.collection import require_trainable
 from taps3d_core.sources.listing import Listing, PrepareConfig, list_source
 from taps3d_core.sources.names import prefix_rules
 from taps3d_core.sources.rendered import is_rendered
+from taps3d_core.sources.shapenet import one_synset
 from taps3d_core.sources.watch import obstacle
 
 ABLATION_STAGES, ABLATIONS_IN_USE = "pipeline/ablations/stages.yaml", "pipeline/ablations/dvc.yaml"
@@ -103,6 +104,7 @@ def init_project(
         raise ValueError(f"{folder} is inside {meshes}: a project's outputs cannot be part of its source")
     params = _chosen_params(meshes, preset, category, checkpoint)
     prepare = params["prepare"]
+    meshes = meshes and Path(prepare["source"])
     config = validated(PrepareConfig, plain(prepare), "prepare")
     listing = list_source(config)
     if by_name:
@@ -145,7 +147,7 @@ def _chosen_params(meshes: Path | None, preset: str | None, category: str | None
             raise ValueError(f"DVC cannot depend on {checkpoint}, since {cause}")
         published["checkpoint"] = str(checkpoint.resolve())
     if meshes is not None:
-        params["prepare"]["source"] = str(meshes.resolve())
+        params["prepare"]["source"] = str(one_synset(meshes.resolve(), params["prepare"]["categories"]))
         if is_rendered(meshes):
             params["prepare"]["renders"] = params["prepare"]["source"]
     return params

@@ -48,7 +48,7 @@ def closed_surface(generator: Generator, shape: Fields) -> tuple[np.ndarray, np.
     """One shape's vertices and faces, without specks, and with its nearly touching pieces joined."""
 
     def extract() -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        [(vertices, faces)] = generator.surfaces(shape, inside, halvings=2 if generator.growth else 0)
+        vertices, faces = generator.surface(shape, inside, halvings=2 if generator.growth else 0)
         return without_specks(vertices.cpu().numpy(), faces.cpu().numpy())
 
     inside, steps = generator.inside(shape), generator.resolution

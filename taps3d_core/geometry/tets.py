@@ -1,7 +1,9 @@
 """GET3D's tetrahedral lattice, and differentiable marching tetrahedra on it."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
+from importlib import import_module
 from itertools import combinations, product
 from typing import NamedTuple
 
@@ -9,6 +11,9 @@ import numpy as np
 import torch
 from numba import njit
 from torch import Tensor
+from torch.nn.utils.rnn import pad_sequence
+
+from taps3d_core.runtime.device import constant
 
 A15_RESIDUES = [(0, 0, 2), (2, 2, 0), (0, 1, 0), (0, 3, 0), (2, 0, 1), (2, 0, 3), (1, 2, 2), (3, 2, 2)]
 
@@ -21,15 +26,23 @@ class Lattice:
 
 
 class Crossings(NamedTuple):
-    """Which way a surface runs through a lattice: mesh vertex i lies on edge i."""
+    """Which way a batch of surfaces runs through a lattice: a `Surface` has a vertex on each edge."""
 
-    edges: Tensor  # [E, 2] int32 lattice vertices, the inside one first
-    faces: Tensor  # [F, 3] int32, counter-clockwise seen from outside
+    edges: Tensor  # [B, E, 2] int32 lattice vertices, the inside one first; rows are padded with zeros
+    faces: Tensor  # [F, 3] int32, as a `Surface`'s
 
 
 class Surface(NamedTuple):
-    vertices: Tensor  # [V, 3]
-    faces: Tensor  # [F, 3] int32, counter-clockwise seen from outside
+    """A batch of B meshes as one. Each takes an equal run of the vertices, and may leave the end of it unused."""
+
+    vertices: Tensor  # [B * V, 3]
+    faces: Tensor  # [F, 3] int32, mesh after mesh, counter-clockwise seen from outside
+
+
+def joined(rows: Sequence[Tensor], faces: Sequence[Tensor]) -> tuple[Tensor, Tensor]:
+    """Each mesh's rows [V, C], padded [B, V, C], and all their faces as those of a `Surface`."""
+    padded = pad_sequence(list(rows), batch_first=True)
+    return padded, torch.cat([own + n * padded.shape[1] for n, own in enumerate(faces)]).int()
 
 
 @lru_cache(maxsize=2)
@@ -50,38 +63,54 @@ def lattice(resolution: int, device: torch.device | None = None) -> Lattice:
     return Lattice(*(torch.from_numpy(array).to(device) for array in arrays))
 
 
-def crossings(tets: Tensor, inside: Tensor) -> list[Crossings]:
+def crossings(tets: Tensor, inside: Tensor) -> Crossings:
     """Triangulate the boundary of the vertices marked in each row of `inside` [B, V]."""
-    if inside.device.type != "cpu":
+    if not inside.is_cpu:
         return batched_crossings(tets, inside)
-    return [Crossings(*map(torch.from_numpy, _march(tets.numpy(), row, _triangle_table()))) for row in inside.numpy()]
+    each = [map(torch.from_numpy, _march(tets.numpy(), row, _triangle_table())) for row in inside.numpy()]
+    return Crossings(*joined(*zip(*each, strict=True)))
 
 
-def batched_crossings(tets: Tensor, inside: Tensor) -> list[Crossings]:
+def batched_crossings(tets: Tensor, inside: Tensor) -> Crossings:
     """The same in plain torch, which is what GPUs run: one sort finds the shared edges of the whole batch."""
-    (batch, count), table = inside.shape, torch.from_numpy(_triangle_table()).to(inside.device)
-    patterns = torch.stack([inside.index_select(1, tets[:, corner]).byte() << corner for corner in range(4)]).sum(0)
-    shape, tet, slot = (table[:, :, 0, 0] >= 0)[patterns].nonzero().T
-    ends = tets[tet[:, None, None], table[patterns[shape, tet], slot]]
-    keys, faces = ((shape[:, None] * count + ends[..., 0]) * count + ends[..., 1]).unique(return_inverse=True)
-    edges, numbers = torch.stack([keys // count % count, keys % count], 1).int(), torch.arange(batch + 1).to(shape)
-    starts = torch.searchsorted(keys, numbers * count * count), torch.searchsorted(shape.contiguous(), numbers)
-    e, f = torch.stack(starts).tolist()
-    return [Crossings(edges[e[n] : e[n + 1]], (faces[f[n] : f[n + 1]] - e[n]).int()) for n in range(batch)]
+    (batch, count), table = inside.shape, constant(_triangle_table(), tets)
+    a, b, c, d = (inside.index_select(1, corner).byte() for corner in tets.T)
+    patterns = a + 2 * b + 4 * c + 8 * d
+    shape, tet = (patterns % 15).nonzero().T
+    triangles = table[patterns[shape, tet].int()]
+    row, slot = (triangles[:, :, 0, 0] >= 0).nonzero().T
+    ends = tets[tet[row, None, None], triangles[row, slot]]
+    keys, faces = ((shape[row, None] * count + ends[..., 0]) * count + ends[..., 1]).unique(return_inverse=True)
+    owner, pairs = keys // count**2, torch.stack([keys // count, keys], 1) % count
+    starts = torch.searchsorted(owner, torch.arange(batch + 1, device=keys.device))
+    most = int(starts.diff().max())
+    places = owner * most + torch.arange(len(keys), device=keys.device) - starts[owner]
+    edges = tets.new_zeros(batch * most, 2).index_copy_(0, places, pairs.int())
+    return Crossings(edges.view(batch, most, 2), places[faces].int())
+
+
+def kaolin_surface(points: Tensor, tets: Tensor, sdf: Tensor) -> Surface:
+    """Kaolin's marching tetrahedra, from lattice vertices [B, V, 3] and their distances [B, V]."""
+    vertices, faces = joined(*import_module("kaolin.ops.conversions").marching_tetrahedra(points, tets.long(), sdf))
+    return Surface(vertices.flatten(0, 1), faces)
 
 
 def distinct(indices: Tensor, count: int) -> tuple[Tensor, Tensor]:
-    """The indices [N], all below `count`, without repeats, and where each is among those.
+    """Each row of indices [B, N] below `count` without its repeats, and where each index is in that row.
 
     A GPU keeps the repeats, which cost it less than telling the host how many are left.
     """
     if not indices.is_cpu:
-        return indices, torch.arange(len(indices), device=indices.device)
-    places = np.zeros(count, np.int64)
-    places[indices.numpy()] = 1
-    used = np.flatnonzero(places)
-    places[used] = np.arange(len(used))
-    return torch.from_numpy(used), torch.from_numpy(places[indices.numpy()])
+        return indices, torch.arange(indices.shape[1], device=indices.device).expand_as(indices)
+    rows, places = [], np.empty(indices.shape, np.int64)
+    for row, place in zip(indices.numpy(), places, strict=True):
+        numbers = np.zeros(count, np.int64)
+        numbers[row] = 1
+        used = np.flatnonzero(numbers)
+        numbers[used] = np.arange(len(used))
+        place[:] = numbers[row]
+        rows.append(torch.from_numpy(used))
+    return pad_sequence(rows, batch_first=True), torch.from_numpy(places)
 
 
 def surface_vertices(ends: Tensor, sdf: Tensor) -> Tensor:

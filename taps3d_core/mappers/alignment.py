@@ -3,27 +3,26 @@
 from collections.abc import Mapping
 from copy import deepcopy
 from functools import partial
-from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 import torch
-from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveInt
+from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveInt, model_validator
 from torch import Tensor
-from torch.nn import functional as F
 
 from taps3d_core.clip.model import Clip
-from taps3d_core.mappers.pairs import draw_captions
-from taps3d_core.models.generator import Codes, Fields
-from taps3d_core.models.mappers import Mappers, Noise
+from taps3d_core.mappers.lessons import Batch, Lessons, resized
+from taps3d_core.models.generator import Codes
+from taps3d_core.models.mappers import Mappers
 from taps3d_core.models.store import Model
+from taps3d_core.optim.average import MovingAverage
 from taps3d_core.optim.checkpoints import resumable
 from taps3d_core.optim.shared_batch import SharedBatch
-from taps3d_core.render.backgrounds import composite, premultiplied, random_backgrounds
+from taps3d_core.optim.trainer import step_if
+from taps3d_core.render.backgrounds import composite
 from taps3d_core.render.differentiable import render
-from taps3d_core.render.views import stored_views
 from taps3d_core.runtime.config import Config
-from taps3d_core.runtime.device import autocast
+from taps3d_core.runtime.device import autocast, chosen, constant
 from taps3d_core.runtime.files import Arrays, Memo
 
 
@@ -37,15 +36,13 @@ class AlignConfig(Config):
     anchor: NonNegativeFloat
     backgrounds: bool
     size: int = Field(ge=32, le=4096)
+    average: NonNegativeInt
 
-
-class Batch(NamedTuple):
-    """A step's draws, a row an example."""
-
-    object_ids: list[str]
-    texts: Tensor  # the captions' embeddings [B, D]
-    noise: Noise
-    seeds: list[int]  # of each pair's view and background
+    @model_validator(mode="after")
+    def _trains_something(self) -> "AlignConfig":
+        if self.steps and not (self.geometry_rate or self.texture_rate):
+            raise ValueError("both rates are 0: raise one, or set steps to 0")
+        return self
 
 
 def clip_loss(fake: Tensor, text: Tensor) -> Tensor:
@@ -68,50 +65,21 @@ def render_batch(model: Model, codes: Codes, cameras: np.ndarray, size: int) -> 
     generator = model.generator
     with autocast(codes.geometry.device):
         fields = generator(codes)
-
-    def color(shape: Fields, points: Tensor, normals: Tensor) -> Tensor:
-        return generator.color(shape, points[None], normals[None])[0]
-
-    colors = [partial(color, shape) for shape in fields.unbind()]
-    return render(
-        generator.surfaces(fields, generator.inside(fields)), colors, cameras, size, not model.card.baked_light
-    )
+    mesher = generator.dense_surface if "kaolin" in chosen() else generator.surface
+    surface = mesher(fields, generator.inside(fields))
+    return render(surface, partial(generator.color, fields), cameras, size, not model.card.baked_light)
 
 
-def real_view(record: Arrays, size: int, rng: np.random.Generator) -> tuple[Tensor, np.ndarray]:
-    """A random view [1, 4, size, size] of an object, and its camera [2]."""
-    view = int(rng.integers(len(record["cameras"])))
-    return resized(premultiplied(stored_views(record, [view])), size), record["cameras"][view]
-
-
-def resized(images: Tensor, size: int) -> Tensor:
-    return images if images.shape[-1] == size else F.interpolate(images, size, mode="bilinear", antialias=True)
-
-
-def pair_losses(
-    model: Model,
-    start: Mappers,
-    clip: Clip,
-    views: Mapping[str, Arrays],
-    config: AlignConfig,
-    lafite: bool,
-    batch: Batch,
-    rows: slice,
-) -> Tensor:
+def pair_losses(model: Model, start: Mappers, clip: Clip, config: AlignConfig, batch: Batch, rows: slice) -> Tensor:
     """Eq. 3, its three terms, and whether the shape is empty [rows, 5], given the mappers that training began with."""
-    rngs = [np.random.default_rng(seed) for seed in batch.seeds[rows]]
-    pictures, cameras = zip(
-        *(real_view(views[name], clip.size, rng) for name, rng in zip(batch.object_ids[rows], rngs, strict=True)),
-        strict=True,
-    )
-    real, noise = torch.cat(pictures).to(clip.device), Noise(*(z[rows] for z in batch.noise))
-    behind = torch.cat([random_backgrounds(1, clip.size, rng) for rng in rngs]).to(real) if config.backgrounds else 0
-    text = clip.images(composite(real)) if lafite else batch.texts[rows]
-    codes = model.mappers(noise, text)
-    images = resized(render_batch(model, codes, np.stack(cameras), config.size), clip.size)
-    fake, seen = clip.images(composite(images, behind)), clip.images(composite(real, behind))
-    terms = torch.stack([clip_loss(fake, text), image_loss(fake, seen), anchor_loss(codes, start(noise, text))], 1)
-    total = terms @ terms.new_tensor([config.clip_weight, config.image_weight, config.anchor])
+    text, said, noise, real, behind, cameras = batch.part(rows)
+    codes = model.mappers(noise, said)
+    images = resized(render_batch(model, codes, cameras, config.size), clip.size)
+    fake = clip.images(composite(images, behind))
+    seen = clip.images(composite(real, behind)) if config.image_weight else fake.detach()
+    anchor = anchor_loss(codes, start(noise, said) if config.anchor else codes)
+    terms = torch.stack([clip_loss(fake, text), image_loss(fake, seen), anchor], 1)
+    total = terms @ constant([config.clip_weight, config.image_weight, config.anchor], terms)
     return torch.column_stack([total, terms, images.detach()[:, 3].amax((1, 2)) == 0])
 
 
@@ -125,24 +93,34 @@ def align(
     rng: np.random.Generator,
     memo: Memo,
 ) -> pd.DataFrame:
-    """Train the mappers on Eq. 3 with `trainable` captions, and return the curves.
+    """Train the mappers on Eq. 3 with `trainable` captions, leave them at their moving average, and return the curves.
 
     With `lafite`, the baseline of Table 5, the real view's embedding stands in for the caption's.
     """
+    curve = torch.zeros(config.steps, 5, device=clip.device)  # a GPU never has to report it before the end
+    if config.steps:
+        lessons = Lessons(model, clip, captions, views, (config.steps, config.batch), config.backgrounds, lafite, rng)
+        _train(model, clip, lessons, config, curve, memo)
+    table = pd.DataFrame(curve.cpu().double().numpy(), columns=["clip", "image", "anchor", "empty", "skipped"])
+    return table.astype({"empty": int, "skipped": int}).rename_axis("step").reset_index()
+
+
+def _train(model: Model, clip: Clip, lessons: Lessons, config: AlignConfig, curve: Tensor, memo: Memo) -> None:
     mappers, start = model.mappers, deepcopy(model.mappers).requires_grad_(False)
     rates = (mappers.geometry, config.geometry_rate), (mappers.texture, config.texture_rate)
-    optimizer = torch.optim.Adam(
-        [{"params": mapper.parameters(), "lr": rate} for mapper, rate in rates], betas=(0.0, 0.99)
+    for mapper, rate in rates:
+        mapper.requires_grad_(rate > 0)
+    groups = [{"params": mapper.parameters(), "lr": rate} for mapper, rate in rates if rate]
+    optimizer = torch.optim.Adam(groups, betas=(0.0, 0.99), fused=True)
+    weights = [weight for weight in mappers.parameters() if weight.requires_grad]
+    shared, average = (
+        SharedBatch(weights, config.batch, halves=True),
+        MovingAverage(weights, config.average, config.batch),
     )
-    shared = SharedBatch(list(mappers.parameters()), config.batch, halves=True)
-    losses = partial(pair_losses, model, start, clip, views, config, lafite)
-    curve: list[dict] = []
-    for step in resumable(memo, "CLIP training", config.steps, mappers, optimizer, rng, curve):
-        rows, seeds = draw_captions(captions, config.batch, rng), rng.integers(2**62, size=config.batch).tolist()
-        batch = Batch(list(rows.object_id), clip.texts(list(rows.caption)), mappers.noise(seeds), seeds)
-        terms = shared.backward(partial(losses, batch))
-        if finite := torch.nn.utils.clip_grad_norm_(mappers.parameters(), 10).isfinite().item():
-            optimizer.step()
-        means = dict(zip(("clip", "image", "anchor"), terms[:, 1:4].mean(0).tolist(), strict=True))
-        curve.append({"step": step} | means | {"empty": int(terms[:, 4].sum()), "skipped": int(not finite)})
-    return pd.DataFrame(curve, columns=["step", "clip", "image", "anchor", "empty", "skipped"])
+    for step in resumable(memo, "CLIP training", config.steps, mappers, optimizer, curve, *average.means):
+        terms = shared.backward(partial(pair_losses, model, start, clip, config, lessons.batch(step, shared.own)))
+        sound = torch.nn.utils.get_total_norm([weight.grad for weight in weights if weight.grad is not None]).isfinite()
+        step_if(optimizer, sound)
+        average.update(step)
+        curve[step] = torch.cat([terms[:, 1:4].mean(0), terms[:, 4:].sum(0), ~sound[None]])
+    average.adopt()

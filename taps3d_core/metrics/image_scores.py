@@ -1,7 +1,8 @@
 """Inception features and R-Precision hits of real and generated shapes."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import partial
+from itertools import chain, islice
 
 import numpy as np
 import pandas as pd
@@ -20,7 +21,8 @@ from taps3d_core.runtime.files import Arrays, Memo
 from taps3d_core.runtime.seeds import rng_for
 from taps3d_core.runtime.tables import Shards
 
-SHAPES = 8  # a batch
+SHAPES = 8  # a job
+PIXELS = 2**21  # the most that a job holds at a time, unless one picture has more
 
 
 class Pictures:
@@ -38,8 +40,11 @@ class Pictures:
         @torch.no_grad()
         def batch(rows: pd.DataFrame) -> Arrays:
             shapes = [self._first(*row) for row in rows[["id", "variant", "views"]].itertuples(index=False)]
-            found = network(np.concatenate(shapes)).split([len(shape) for shape in shapes])
-            return {name: features.cpu().numpy() for name, features in zip(rows.id, found, strict=True)}
+            views, names, found = chain(*shapes), list[str](), []
+            while some := list(islice(views, max(PIXELS // self.size**2, 1))):
+                names += [name for name, _ in some]
+                found.append(network(np.stack([view for _, view in some])).cpu().numpy())
+            return {name: np.concatenate(found)[np.array(names) == name] for name in rows.id}
 
         jobs = [
             ((label, start), partial(batch, table[start : start + SHAPES])) for start in range(0, len(table), SHAPES)
@@ -47,10 +52,10 @@ class Pictures:
         found = {name: x for part in side_by_side(self.memo, jobs, label) for name, x in part.items()}
         return pd.Series([found[name] for name in table.id], table.index, object)
 
-    def _first(self, name: str, variant: str, count: int) -> np.ndarray:
+    def _first(self, name: str, variant: str, count: int) -> Iterator[tuple[str, np.ndarray]]:
         record = (self.views if variant in REAL else self.samples)[name]
-        views = stored_views(record, range(min(count, len(record["cameras"]))))
-        return np.stack([np.asarray(Image.fromarray(view).resize((self.size, self.size))) for view in views])
+        for index in range(min(count, len(record["cameras"]))):
+            yield name, np.asarray(Image.fromarray(stored_views(record, [index])[0]).resize((self.size, self.size)))
 
 
 def unseen_captions(captions: pd.DataFrame, category: str) -> pd.Index:

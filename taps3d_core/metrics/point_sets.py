@@ -1,8 +1,12 @@
 """COV, MMD (Achlioptas et al. 2018) and 1-NNA (Yang et al. 2019), by the field's Chamfer distance over all pairs."""
 
+from importlib import import_module
+
 import numpy as np
+import torch
 from numba import njit
 
+from taps3d_core.runtime.device import chosen, default_device
 from taps3d_core.runtime.pool import run_in_pool
 
 
@@ -14,6 +18,8 @@ def unit_box(points: np.ndarray) -> np.ndarray:
 
 def chamfer_table(a: np.ndarray, b: np.ndarray | None = None) -> np.ndarray:
     """Between clouds [N, P, 3] and [M, P, 3], or among the first: both ways' mean squared distances, summed [N, M]."""
+    if "kaolin" in chosen():
+        return _kaolin_table(a, a if b is None else b)
     rows = np.ascontiguousarray(a.transpose(0, 2, 1), np.float32)
     columns = rows if b is None else np.ascontiguousarray(b.transpose(0, 2, 1), np.float32)
     jobs = [(row, columns, index + 1 if b is None else 0) for index, row in enumerate(rows)]
@@ -31,6 +37,12 @@ def set_scores(ours: np.ndarray, between: np.ndarray, real: np.ndarray) -> dict[
         "mmd": 1000 * float(between.min(0).mean()),
         "1nna": 100 * float((is_ours[table.argmin(1)] == is_ours).mean()),
     }
+
+
+def _kaolin_table(a: np.ndarray, b: np.ndarray) -> np.ndarray:
+    distance = import_module("kaolin.metrics.pointcloud").chamfer_distance
+    rows, columns = (torch.tensor(clouds, device=default_device()).float().contiguous() for clouds in (a, b))
+    return torch.stack([distance(row.repeat(len(columns), 1, 1), columns) for row in rows]).double().cpu().numpy()
 
 
 @njit(cache=True, nogil=True, fastmath=True)

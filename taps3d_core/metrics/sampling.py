@@ -69,7 +69,7 @@ def rebuilds(shapes: pd.DataFrame, config: SampleConfig, device: torch.device) -
 def unrepaired(generator: Generator, codes: Codes) -> Mesh:
     """The surface of a batch of one as the generator gives it, before export drops, joins or smooths anything."""
     fields = generator(codes)
-    [(vertices, faces)] = generator.surfaces(fields, generator.inside(fields))
+    vertices, faces = generator.surface(fields, generator.inside(fields))
     return Mesh.painted(vertices.cpu().numpy(), faces.cpu().numpy(), PLAIN)
 
 

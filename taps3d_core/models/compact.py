@@ -117,7 +117,7 @@ class CompactGenerator(Generator[CompactFields]):
     def forward(self, codes: Codes) -> CompactFields:
         with torch.autocast(codes.geometry.device.type, enabled=False):  # bfloat16 would show as ripples
             hidden, planes, lines = self._parts(codes.geometry)
-            layouts = [self._layout(*shape) for shape in zip(codes.geometry.detach(), planes, lines, strict=True)]
+            layouts = self._layouts(codes.geometry.detach(), planes, lines)
         box, maps, cut = (planes.new_tensor(np.stack(column)) for column in zip(*layouts, strict=True))
         return CompactFields(box[:, None], hidden[:, 0], planes, lines, maps, cut, paints_of(codes.texture))
 
@@ -156,11 +156,14 @@ class CompactGenerator(Generator[CompactFields]):
         return shape.box.amax(2, True).clamp(min=1).expand_as(shape.box)
 
     @torch.no_grad()
-    def lattice_sdf(self, shape: CompactFields) -> Tensor:
-        vertices = lattice(self.resolution, shape.box.device).vertices
-        within = (vertices.abs() < (shape.box / self.span(shape))[0] / 2).all(1).nonzero()[:, 0]
-        found = self.sdf(shape, vertices.index_select(0, within) * self.span(shape))[0]
-        return found.new_full([len(vertices)], -1).index_copy_(0, within, found)
+    def lattice_sdf(self, shapes: CompactFields) -> Tensor:
+        vertices, span = lattice(self.resolution, shapes.box.device).vertices, self.span(shapes)
+        if vertices.is_cpu and len(span) > 1:  # alone, a shape costs only the vertices in its own box
+            return torch.cat([self.lattice_sdf(shape) for shape in shapes.unbind()])
+        within = (vertices.abs() < shapes.box / span / 2).all(2)
+        rows = within.any(0).nonzero()[:, 0]
+        found = self.sdf(shapes, vertices.index_select(0, rows) * span)
+        return found.new_full(within.shape, -1).index_copy_(1, rows, found).masked_fill_(~within, -1)
 
     def settled(self, codes: Codes, own_colors: bool = False) -> Codes:
         geometry = codes.geometry.clone()
@@ -188,12 +191,16 @@ class CompactGenerator(Generator[CompactFields]):
 
         return partial(distance, 0), partial(distance, 1)
 
-    def _layout(self, code: Tensor, planes: Tensor, lines: Tensor) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """One shape's `box`, `maps` and `cut`."""
-        own, graft = sides(code).cpu().numpy(), Graft.of(code[-GRAFT_DIM - FRAME_DIM : -FRAME_DIM])
-        if graft is None:
-            return own, np.array([[1 / own, 0 * own]] * 2), np.array([0, 0, 0, -1])
-        return layout(graft, own, *self._distances(planes, lines), code.device)
+    def _layouts(self, codes: Tensor, planes: Tensor, lines: Tensor) -> list[tuple[np.ndarray, ...]]:
+        """Each shape's `box`, `maps` and `cut`. Only a graft needs work of its own on the device."""
+        codes, found = codes.cpu(), list[tuple[np.ndarray, ...]]()
+        grafts = map(Graft.of, codes[:, -GRAFT_DIM - FRAME_DIM : -FRAME_DIM].numpy())
+        for row, (own, graft) in enumerate(zip(sides(codes).numpy(), grafts, strict=True)):
+            if graft is None:
+                found.append((own, np.array([[1 / own, 0 * own]] * 2), np.array([0, 0, 0, -1])))
+            else:
+                found.append(layout(graft, own, *self._distances(planes[row], lines[row]), planes.device))
+        return found
 
     def _read(
         self, layers: nn.Module, fields: CompactFields, part: int, points: Tensor, wanted: Tensor

@@ -8,7 +8,7 @@ import torch
 from torch import Tensor, nn
 
 from taps3d_core.geometry.mesh import MATTE
-from taps3d_core.geometry.tets import Surface, crossings, distinct, lattice, surface_vertices
+from taps3d_core.geometry.tets import Surface, crossings, distinct, kaolin_surface, lattice, surface_vertices
 
 GLTF_AXES = np.array([[0.0, 0, -1], [0, 1, 0], [1, 0, 0]])  # turns a shape that faces +X to face +Z
 ON_THE_GROUND = np.array([0.5, 0, 0.5])
@@ -50,8 +50,8 @@ class Generator(nn.Module, Generic[F]):
         """Signed distances [B, N], positive inside and of no fixed scale, at points [B, N, 3]."""
         raise NotImplementedError
 
-    def lattice_sdf(self, shape: F) -> Tensor:
-        """One shape's `sdf` [V] at every lattice vertex, or at least its sign."""
+    def lattice_sdf(self, shapes: F) -> Tensor:
+        """The `sdf` [B, V] at every lattice vertex, or at least its sign."""
         raise NotImplementedError
 
     def color(self, fields: F, points: Tensor, normals: Tensor, anchors: Tensor | None = None) -> Tensor:
@@ -66,7 +66,7 @@ class Generator(nn.Module, Generic[F]):
         return points.new_tensor(MATTE).expand(*points.shape[:2], 2)
 
     def span(self, shape: F) -> Tensor:
-        """The sides [1, 1, 3] of the volume that the lattice fills."""
+        """The sides [B, 1, 3] of the volume that the lattice fills."""
         return shape.box
 
     def deformed(self, fields: F, points: Tensor) -> Tensor:
@@ -87,29 +87,37 @@ class Generator(nn.Module, Generic[F]):
     def inside(self, fields: F) -> Tensor:
         """Which lattice vertices [B, V] each shape holds. A GAN may have learned either sign, so the border decides."""
         grid = lattice(self.resolution, fields.box.device)
-        positive = torch.stack([self.lattice_sdf(shape) > 0 for shape in fields.unbind()])
+        positive = self.lattice_sdf(fields) > 0
         return positive != (2 * (positive & grid.border).count_nonzero(1) > grid.border.count_nonzero())[:, None]
 
-    def surfaces(self, fields: F, inside: Tensor, halvings: int = 0) -> list[Surface]:
+    def surface(self, fields: F, inside: Tensor, halvings: int = 0) -> Surface:
         """The closed mesh around each row of `inside`, with differentiable vertices. It is empty if the row is.
 
         Args:
             halvings: how often to halve each crossed edge first. Across a thin sheet, distance is far from linear.
         """
-        grid, surfaces = lattice(self.resolution, inside.device), []
-        for shape, cut in zip(fields.unbind(), crossings(grid.tets, inside & ~grid.border), strict=True):
-            # Only the ends of crossed edges are evaluated again, with gradients, and each of them once.
-            used, ends = distinct(cut.edges.flatten(), len(grid.vertices))
-            points = grid.vertices.index_select(0, used) * self.span(shape)
-            sdf = self.sdf(shape, points)[0].gather(0, ends).view(-1, 2)
-            places = self.deformed(shape, points)[0].index_select(0, ends).view(-1, 2, 3)
-            for _ in range(halvings):
-                middle = self.sdf(shape, places.mean(1)[None]).T
-                moves = (sdf * middle > 0) & (sdf.prod(1, True) < 0)
-                sdf, places = middle.where(moves, sdf), places.mean(1, True).where(moves[..., None], places)
-            inner, outer = (sdf.abs() + 1e-6).unbind(1)
-            surfaces.append(Surface(surface_vertices(places, torch.stack([inner, -outer], 1)), cut.faces))
-        return surfaces
+        grid = lattice(self.resolution, inside.device)
+        edges, faces = crossings(grid.tets, inside & ~grid.border)
+        # Only the ends of crossed edges are evaluated again, with gradients, and each of them once.
+        used, ends = distinct(edges.flatten(1), len(grid.vertices))
+        points = grid.vertices.index_select(0, used.flatten()).view(*used.shape, 3) * self.span(fields)
+        sdf = self.sdf(fields, points).gather(1, ends).view(-1, 2)
+        places = self.deformed(fields, points).gather(1, ends[..., None].expand(-1, -1, 3)).view(-1, 2, 3)
+        for _ in range(halvings):
+            middle = self.sdf(fields, places.mean(1).view(*edges.shape[:2], 3)).reshape(-1, 1)
+            moves = (sdf * middle > 0) & (sdf.prod(1, True) < 0)
+            sdf, places = middle.where(moves, sdf), places.mean(1, True).where(moves[..., None], places)
+        inner, outer = (sdf.abs() + 1e-6).unbind(1)
+        return Surface(surface_vertices(places, torch.stack([inner, -outer], 1)), faces)
+
+    def dense_surface(self, fields: F, inside: Tensor) -> Surface:
+        """The same by kaolin, from the whole lattice, as GET3D works."""
+        grid = lattice(self.resolution, inside.device)
+        points = grid.vertices * self.span(fields)
+        distances = self.sdf(fields, points).abs() + 1e-6
+        return kaolin_surface(
+            self.deformed(fields, points), grid.tets, distances.where(inside & ~grid.border, -distances)
+        )
 
 
 def placed(linear: np.ndarray, pivot: np.ndarray, bounds: np.ndarray) -> np.ndarray:

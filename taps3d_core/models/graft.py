@@ -36,7 +36,7 @@ class Graft(NamedTuple):
         ).float()
 
     @staticmethod
-    def of(entries: Tensor) -> "Graft | None":
+    def of(entries: Tensor | np.ndarray) -> "Graft | None":
         *direction, host_cut, guest_cut, length = entries.tolist()
         if not abs(direction[axis := int(np.abs(direction).argmax())]) > 1:
             return None

@@ -3,10 +3,14 @@
 import math
 from typing import Any
 
+import numpy as np
 import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
+from taps3d_core.runtime.device import constant
+
+BLUR = np.outer([1, 3, 3, 1], [1, 3, 3, 1]) / 16
 CLAMP = 256
 GAIN, SLOPE = math.sqrt(2), 0.2  # of the leaky ReLU
 
@@ -34,8 +38,7 @@ def upsample(x: Tensor) -> Tensor:
 
 
 def _blur_kernel(x: Tensor) -> Tensor:
-    taps = x.new_tensor([1, 3, 3, 1]) / 4
-    return torch.outer(taps, taps).repeat(x.shape[1], 1, 1, 1)
+    return constant(BLUR, x).repeat(x.shape[1], 1, 1, 1)
 
 
 def waves(channels: int, size: int) -> Tensor:

@@ -9,6 +9,7 @@ from torch.nn import functional as F
 
 from taps3d_core.models.palette import GRAINS
 from taps3d_core.render.shading import LUMA, TILE, TILE_SIDE
+from taps3d_core.runtime.device import constant
 
 PICTURES = 12
 REPEAT, DOT = 0.14, 0.26  # the length over which a motif repeats, and a dot's radius as a share of that
@@ -27,7 +28,7 @@ def towards(vectors: Tensor, side: Tensor) -> Tensor:
 
 def flattened(points: Tensor, side: Tensor) -> Tensor:
     """Points [..., 3] as seen from their sides [...], as columns and rows [..., 2]."""
-    return points.gather(-1, side.new_tensor(ACROSS * 2)[side])
+    return points.gather(-1, constant(ACROSS * 2, side)[side])
 
 
 def on_sides(pictures: Tensor, points: Tensor, side: Tensor, far: Tensor) -> Tensor:
@@ -45,7 +46,7 @@ def with_motifs(colors: Tensor, points: Tensor, side: Tensor, strengths: Tensor)
     """Colours [B, N, 3] under as much [B, N, 3] of each of `MOTIFS`, in white or, on a pale colour, in dark gray."""
     cell = (flattened(points, side) / REPEAT + 0.5) % 1 - 0.5
     marks = torch.stack([cell[..., 0].abs() < 0.2, (cell > 0).sum(2) == 1, cell.norm(dim=2) < DOT], 2)
-    ink = torch.where(colors @ colors.new_tensor(LUMA) > 0.72, 0.2, 0.94)[..., None].expand_as(colors)
+    ink = torch.where(colors @ constant(LUMA, colors) > 0.72, 0.2, 0.94)[..., None].expand_as(colors)
     return colors.lerp(ink, (strengths * marks).sum(2, True).clamp(0, 1))
 
 

@@ -131,12 +131,13 @@ class StyleGenerator(Generator[StyleFields]):
         return self._decode(fields.texture, points / fields.box, hidden, last)
 
     @torch.no_grad()
-    def lattice_sdf(self, shape: StyleFields) -> Tensor:
-        vertices = lattice(self.config.lattice, shape.geometry.device).vertices
+    def lattice_sdf(self, shapes: StyleFields) -> Tensor:
+        vertices = lattice(self.config.lattice, shapes.geometry.device).vertices
         if not vertices.is_cpu:
-            return self.sdf(shape, vertices * shape.box)[0]
-        (bias, first), (offset, last) = self.sdf_head.matrices(shape.geometry_heads)
-        return on_lattice(shape.geometry[0], vertices, self.config.lattice, bias, first[0], last[0, :, 0]) + offset
+            return self.sdf(shapes, vertices * shapes.box)
+        (bias, firsts), (offset, lasts) = self.sdf_head.matrices(shapes.geometry_heads)
+        each = zip(shapes.geometry, firsts, lasts[:, :, 0], strict=True)
+        return torch.stack([on_lattice(x, vertices, self.config.lattice, bias, a, b) for x, a, b in each]) + offset
 
     def _decode(self, planes: Tensor, points: Tensor, first: Affine, last: Affine) -> Tensor:
         """[B, N, outputs] at points in -0.5..0.5. Channels come first inside, which suits products with so few."""

@@ -14,14 +14,15 @@ PLANE_AXES = ((0, 1), (1, 2), (0, 2))  # the axes along each plane's columns and
 def lookup(planes: Tensor, points: Tensor) -> Tensor:
     """Features [B, N, C] from planes [B, 3 C, R, R] at points [B, N, 3] in -1..1. Points get no gradient."""
     points = points.detach().float().clamp(-1, 1)
-    if planes.device.type != "cpu":
+    if not planes.is_cpu:
         return lookup_reference(planes.float(), points)
     return _Lookup.apply(planes.permute(0, 2, 3, 1).float().contiguous(), points.contiguous())
 
 
 def lookup_reference(planes: Tensor, points: Tensor) -> Tensor:
     """The same in plain torch, which is what GPUs run."""
-    grids = torch.stack([points[..., list(axes)] for axes in PLANE_AXES], 1).flatten(0, 1)[:, None]
+    pairs = [torch.stack([points[..., column], points[..., row]], 2) for column, row in PLANE_AXES]
+    grids = torch.stack(pairs, 1).flatten(0, 1)[:, None]
     features = F.grid_sample(planes.unflatten(1, (3, -1)).flatten(0, 1), grids, align_corners=False)
     return features[:, :, 0].unflatten(0, (-1, 3)).sum(1).transpose(1, 2)
 

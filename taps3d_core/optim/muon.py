@@ -30,13 +30,17 @@ class Muon(torch.optim.Optimizer):
 
     @torch.no_grad()
     def step(self) -> None:  # type: ignore[override]
-        (group,) = self.param_groups
+        (group,), skipped = self.param_groups, getattr(self, "found_inf", None)  # see `step_if`
         for weight in group["params"]:
             if weight.grad is None:
                 continue
             gradient, state = weight.grad.flatten(1), self.state[weight]
             if not state:
                 state["mean"] = torch.zeros_like(gradient)
+            if skipped is not None:
+                gradient = gradient.where(skipped == 0, 0)
             ahead = gradient.lerp(state["mean"].lerp_(gradient, 1 - MOMENTUM), MOMENTUM)
+            if skipped is not None:
+                ahead *= 1 - skipped
             direction = orthogonalized(ahead.to(fast_dtype(weight.device)), group["rounds"])
             weight.sub_(direction.reshape(weight.shape), alpha=group["lr"] * (0.2 * max(direction.shape) ** 0.5))

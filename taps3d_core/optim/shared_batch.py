@@ -51,21 +51,22 @@ class SharedBatch:
         alone = min(2 if halves and self.weights[0].is_cpu else 1, batch)
         self._parts = dist.get_world_size() if self._replica else alone
         self._threads = max(torch.get_num_threads() // self._parts, 1)
+        self._shares = [slice(n * batch // self._parts, (n + 1) * batch // self._parts) for n in range(self._parts)]
+        self.own = self._shares[dist.get_rank()] if self._replica else slice(0, batch)  # this process's rows
         self._pool = ThreadPoolExecutor(min(self._parts, torch.get_num_threads()))
 
     def backward(self, losses: Losses) -> Tensor:
         """Give the weights the gradient of the batch's mean loss, and return all its terms [batch, K]."""
-        shares = [slice(n * self.batch // self._parts, (n + 1) * self.batch // self._parts) for n in range(self._parts)]
         for weight in self.weights:
             weight.grad = None
         if self._replica:
-            terms = self._replica(losses, own := shares[dist.get_rank()])
+            terms = self._replica(losses, own := self.own)
             (terms[:, 0].sum() * self._parts / self.batch).backward()  # the processes' gradients are averaged
             dist.all_reduce(terms := F.pad(terms.detach(), (0, 0, own.start, self.batch - own.stop)))
             return terms
 
         if self._parts == 1:
-            (terms := losses(shares[0]))[:, 0].mean().backward()
+            (terms := losses(self.own))[:, 0].mean().backward()
             return terms.detach()
 
         def work(rows: slice) -> tuple[Tensor, Sequence[Tensor]]:
@@ -74,7 +75,7 @@ class SharedBatch:
             return terms.detach(), torch.autograd.grad(loss, self.weights, materialize_grads=True)
 
         with threads_each(self._threads):
-            found, gradients = zip(*self._pool.map(work, shares), strict=True)
+            found, gradients = zip(*self._pool.map(work, self._shares), strict=True)
         for weight, first, second in zip(self.weights, *gradients, strict=True):
             weight.grad = first.contiguous().add_(second)
         return torch.cat(found)

@@ -1,6 +1,5 @@
 """The optimiser and schedule that every from-scratch fit here uses."""
 
-import math
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
@@ -14,6 +13,7 @@ from taps3d_core.optim.muon import Muon
 from taps3d_core.runtime.files import Memo, write_whole
 
 PATIENCE = 10  # steps in a row without a finite loss
+LOOK_EVERY = 100  # steps, since the host must wait for a GPU to read the losses
 
 
 class Trainer:
@@ -36,33 +36,45 @@ class Trainer:
         self._muon = Muon(hidden, rates[0], rounds)
         self._adam = torch.optim.Adam(rest, rates[1], betas=(0.9, 0.99), fused=True)
         self._network, self._steps, self._label = network, steps, label
-        self.losses: list[float] = []
+        self._losses, self._done = rest[0].new_zeros(steps), 0
+
+    @property
+    def losses(self) -> list[float]:
+        return self._losses.tolist()
 
     def add(self, tensor: Tensor, rate: float) -> None:
         self._adam.add_param_group({"params": [tensor], "lr": rate})
 
     def run(self, memo: Memo, *parts: Any) -> Iterator[int]:
         """The steps still to do. `parts` is whatever else they change, as for `resumable`."""
-        yield from resumable(memo, self._label, self._steps, self._network, self._muon, self._adam, self.losses, *parts)
-        if skipped := sum(not math.isfinite(loss) for loss in self.losses):
+        parts = (self._network, self._muon, self._adam, self._losses, *parts)
+        for step in resumable(memo, self._label, self._steps, *parts):
+            self._done = step
+            yield step
+            if (done := step + 1) >= PATIENCE and (done % LOOK_EVERY == 0 or done == self._steps):
+                last = self._losses[done - PATIENCE : done]
+                if not last.isfinite().any():
+                    raise ValueError(f"{self._label}: the loss stays {float(last[-1])}; lower the learning rate")
+        if skipped := int((~self._losses.isfinite()).sum()):
             print(f"{self._label}: skipped {skipped} steps whose loss was not finite")
 
     def step(self, loss: Tensor) -> None:
         """Take a step on the loss's gradient, or on the weights' present one if the loss is detached."""
-        done = len(self.losses)
-        self.losses.append(loss.item())
-        if not math.isfinite(self.losses[-1]):
-            if done + 1 >= PATIENCE and not any(map(math.isfinite, self.losses[-PATIENCE:])):
-                raise ValueError(f"{self._label}: the loss stays {loss.item()}; lower the learning rate")
-            return
+        self._losses[self._done] = loss.detach()
         if loss.requires_grad:
             loss.backward()
-        share = min((done + 1) / 30, 1, 1.5 * (1 - done / self._steps))
+        share = min((self._done + 1) / 30, 1, 1.5 * (1 - self._done / self._steps))
         for optimizer in (self._muon, self._adam):
             for group in optimizer.param_groups:
                 group["lr"] = share * group.setdefault("initial_lr", group["lr"])
-            optimizer.step()
+            step_if(optimizer, self._losses[self._done].isfinite())
             optimizer.zero_grad()
+
+
+def step_if(optimizer: torch.optim.Optimizer, sound: Tensor) -> None:
+    """Step Muon or a fused Adam unless `sound` is false, which the device decides, as under torch's `GradScaler`."""
+    vars(optimizer)["found_inf"] = (~sound).float()
+    optimizer.step()
 
 
 def write_curve(curve: pd.DataFrame, path: Path, points: int = 100) -> None:

@@ -49,13 +49,24 @@ def add_mesh(scene: dict[str, np.ndarray], folder: Path) -> None:
     bpy.context.collection.objects.link(bpy.data.objects.new("object", mesh))
 
 
+def import_original(scene: dict[str, np.ndarray]) -> None:
+    bpy.ops.wm.obj_import(filepath=str(scene["path"]), forward_axis="Y", up_axis="Z")  # these turn nothing
+    for thing in bpy.context.selected_objects:
+        thing.matrix_world = scene["to_ours"].T.tolist()  # a plain list is read column by column
+    for nodes in (material.node_tree.nodes for material in bpy.data.materials if material.use_nodes):
+        for node in [node for node in nodes if node.type == "TEX_IMAGE" and node.image]:
+            path = Path(node.image.filepath).resolve()
+            if not (path.is_relative_to(str(scene["root"])) and path.is_file()):
+                nodes.remove(node)  # Kd then shows, where Blender would paint a missing texture purple
+
+
 def add_lights() -> None:
     """GET3D's wide lamp overhead, with the point lamp and gray world of Blender's default scene."""
     overhead, point = types.Light("AREA"), types.Light("POINT")
     overhead.set_location([0, 0.5, 0])
     overhead.set_rotation_euler([-np.pi / 2, 0, 0])
     overhead.blender_obj.data.size = 100
-    overhead.set_energy(30_000)
+    overhead.set_energy(30_000 * np.pi / 4)  # GET3D's 30,000 W: since Blender 4.0, a watt is 4 / pi as bright
     point.set_location([4.076, 5.904, -1.005])
     point.set_energy(1000)
     renderer.set_world_background([0.05, 0.05, 0.05])
@@ -70,7 +81,10 @@ def main(folder: Path) -> None:
     renderer.set_render_devices()
     _Initializer.set_default_parameters()
 
-    add_mesh(scene, folder)
+    if "path" in scene:
+        import_original(scene)
+    else:
+        add_mesh(scene, folder)
     add_lights()
     size = int(scene["size"])
     camera.set_intrinsics_from_blender_params(float(scene["field_of_view"]), size, size, lens_unit="FOV")

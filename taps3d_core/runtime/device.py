@@ -1,12 +1,20 @@
 """The one place that chooses the device and the precision of heavy networks."""
 
 import os
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from functools import cache, wraps
+from typing import ParamSpec
 
+import numpy as np
 import torch
+from numpy.typing import ArrayLike
+from torch import Tensor
 
 from taps3d_core.runtime.pool import run_in_pool
+
+P = ParamSpec("P")
+CHOICES = ("nvdiffrast", "kaolin", "compile")
 
 
 def default_device() -> torch.device:
@@ -15,12 +23,43 @@ def default_device() -> torch.device:
     return torch.device(os.environ.get("TAPS3D_DEVICE") or (own if torch.cuda.is_available() else "cpu"))
 
 
+def chosen() -> set[str]:
+    """What `TAPS3D_USE` asks for in place of our own code. Nothing takes over just by being installed."""
+    names = set(os.environ.get("TAPS3D_USE", "").replace(",", " ").split())
+    if unknown := names.difference(CHOICES):
+        raise ValueError(f"TAPS3D_USE names {min(unknown)!r}: choose from {', '.join(CHOICES)}")
+    return names
+
+
+def compiled_if_chosen(function: Callable[P, Tensor]) -> Callable[P, Tensor]:
+    """Compiling takes longer than it saves on a few shapes, so it is left to `TAPS3D_USE`."""
+    compiled = cache(lambda: torch.compile(function, fullgraph=True, dynamic=True))
+
+    @wraps(function)
+    def either(*args: P.args, **kwargs: P.kwargs) -> Tensor:
+        return (compiled() if "compile" in chosen() else function)(*args, **kwargs)
+
+    return either
+
+
+def constant(values: ArrayLike, like: Tensor) -> Tensor:
+    """A small table of the type and on the device of `like`. It is uploaded once, since each upload stalls a GPU."""
+    table = np.asarray(values, float)
+    return _uploaded(table.tobytes(), table.shape, like.dtype, like.device)
+
+
+@cache
+def _uploaded(content: bytes, shape: tuple[int, ...], dtype: torch.dtype, device: torch.device) -> Tensor:
+    return torch.tensor(np.frombuffer(content).reshape(shape), dtype=dtype, device=device)
+
+
 def fast_dtype(device: torch.device) -> torch.dtype:
     """bfloat16 where the hardware has it. Emulated, it is slower than float32."""
     if device.type == "cuda":
         native = torch.cuda.is_bf16_supported(including_emulation=False)
     else:
-        native = device.type == "cpu" and bool(torch.cpu.get_capabilities().get("avx512_bf16"))
+        abilities: Mapping = getattr(torch.cpu, "get_capabilities", dict)()  # an older torch may not tell
+        native = device.type == "cpu" and bool(abilities.get("avx512_bf16"))
     return torch.bfloat16 if native else torch.float32
 
 

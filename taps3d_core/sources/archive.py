@@ -8,8 +8,7 @@ from functools import lru_cache
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from taps3d_core.sources.formats.limits import check_limit
-from taps3d_core.sources.formats.read import MeshError
+from taps3d_core.sources.formats.limits import MeshError, check_limit
 
 
 def opened(path: Path) -> zipfile.ZipFile:

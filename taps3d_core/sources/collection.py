@@ -137,6 +137,8 @@ def _read(entry: Entry, config: PrepareConfig) -> Arrays:
             if not is_visible(mesh, 48):
                 raise MeshError("the mesh is too thin, or its parts too far apart, to be seen from any side")
             arrays, shape = mesh.to_arrays() | {"placement": placement(mesh, loaded.mesh, loaded.turn)}, shape_key(mesh)
+        if loaded.original:
+            arrays["original"] = np.frombuffer(json.dumps(loaded.original).encode(), np.uint8)
         if config.renders:
             check_pictures(Path(config.renders), entry.object_id)
         report: dict = {"shape": shape, "truth": loaded.truth, "warnings": list(map(printable, loaded.warnings))}

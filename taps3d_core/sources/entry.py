@@ -22,6 +22,9 @@ class Loaded:
     warnings: list[str] = field(default_factory=list)
     truth: dict[str, str] = field(default_factory=dict)  # for evaluation only
     turn: np.ndarray = field(default_factory=lambda: pose("+y", "+z"))  # [3, 3], from the source's axes to ours
+    original: tuple[
+        str, ...
+    ] = ()  # an OBJ for Blender to import itself: its folder or zip, the folder within, its name
 
 
 @dataclass(frozen=True)

@@ -1,14 +1,22 @@
-"""A folder that GET3D's scripts rendered: img/SYNSET/ID/000.png and camera/SYNSET/ID/{rotation,elevation}.npy."""
+"""Views as GET3D has them: from a folder that its scripts rendered, or by Blender from ShapeNet's own files.
 
+The folder holds img/SYNSET/ID/000.png and camera/SYNSET/ID/{rotation,elevation}.npy.
+"""
+
+import json
+from contextlib import nullcontext
 from pathlib import Path
 
 import numpy as np
 from PIL import Image
 from pydantic import ConfigDict
 
+from taps3d_core.render.blender import Original
+from taps3d_core.render.dataset import RenderConfig, render_record
 from taps3d_core.render.views import view_record
 from taps3d_core.runtime.config import Config
 from taps3d_core.runtime.files import Arrays, behind_link
+from taps3d_core.sources.archive import unpacked
 
 
 class RendersConfig(Config):
@@ -51,3 +59,14 @@ def check_pictures(root: Path, object_id: str) -> None:
 def rendered_record(object_id: str, _mesh: Arrays, root: Path) -> Arrays:
     """An object's views as they are."""
     return view_record((path.read_bytes() for path in pictures(root, object_id)), cameras(root, object_id))
+
+
+def new_record(object_id: str, arrays: Arrays, config: RenderConfig) -> Arrays:
+    """An object's views, rendered now. Blender gets a ShapeNet model's own file, whose materials we only part keep."""
+    if config.engine != "blender" or "original" not in arrays:
+        return render_record(object_id, arrays, config)
+    place, prefix, name = json.loads(arrays["original"].tobytes())
+    if not (source := Path(place)).exists():
+        raise ValueError(f"{source} is gone, and Blender renders ShapeNet's own files")
+    with unpacked(source, prefix, prefix + name) if prefix else nullcontext((source / name, source)) as (path, root):
+        return render_record(object_id, arrays, config, Original(path, root, arrays["placement"]))

@@ -75,17 +75,23 @@ def shapenet_entries(root: Path, categories: dict[str, str], max_texture: int) -
             yield Entry(printable(f"{synset}/{name}"), category, printable(str(path / name)), load, LICENSE)
 
 
+def one_synset(root: Path, categories: dict[str, str]) -> Path:
+    """The folder or zip of the one synset wanted, if it is that, so that DVC does not hash all of ShapeNet."""
+    wanted = [path for synset, path in synsets_in(root).items() if synset in categories.values()]
+    return wanted[0] if len(categories) == len(wanted) == 1 and not wanted[0].is_symlink() else root
+
+
 def _load_folder(folder: Path, max_texture: int) -> Loaded:
     layout = V2 if (folder / V2).exists() else V1
-    return _load(folder / layout, folder, layout, max_texture)
+    return _load(folder / layout, folder, (str(folder), "", layout), max_texture)
 
 
 def _load_zipped(archive: Path, prefix: str, layout: str, max_texture: int) -> Loaded:
     with unpacked(archive, prefix, prefix + layout) as (path, root):
-        return _load(path, root, layout, max_texture)
+        return _load(path, root, (str(archive), prefix, layout), max_texture)
 
 
-def _load(path: Path, root: Path, layout: str, max_texture: int) -> Loaded:
+def _load(path: Path, root: Path, original: tuple[str, str, str], max_texture: int) -> Loaded:
     mesh, warnings = read_mesh(path, Neighbours(root), max_texture)
-    turn = pose("+y", FRONTS[layout])
-    return Loaded(mesh.transformed(turn), warnings, turn=turn)
+    turn = pose("+y", FRONTS[original[2]])
+    return Loaded(mesh.transformed(turn), warnings, turn=turn, original=original)

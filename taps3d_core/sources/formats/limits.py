@@ -9,6 +9,10 @@ LIMITS = {
 }
 
 
+class MeshError(ValueError):
+    """A file that cannot be used. Other files can go on."""
+
+
 def check_limit(count: int, what: str) -> None:
     if count > LIMITS[what]:
         raise ValueError(f"it has {count:,} {what}, and the limit is {LIMITS[what]:,}")

@@ -9,7 +9,7 @@ from taps3d_core.geometry.mesh import Mesh, area_vectors
 from taps3d_core.sources.formats.collada import read_collada
 from taps3d_core.sources.formats.fbx import read_fbx
 from taps3d_core.sources.formats.gltf import read_gltf
-from taps3d_core.sources.formats.limits import check_limit
+from taps3d_core.sources.formats.limits import MeshError, check_limit
 from taps3d_core.sources.formats.model_file import ModelFile
 from taps3d_core.sources.formats.neighbours import Neighbours
 from taps3d_core.sources.formats.obj import read_obj
@@ -28,10 +28,6 @@ READERS = {
     ".ply": read_ply,
     ".stl": read_stl,
 }
-
-
-class MeshError(ValueError):
-    """A file that cannot be used. Other files can go on."""
 
 
 def read_mesh(path: Path, files: Neighbours, max_texture: int = 1024) -> tuple[Mesh, list[str]]:

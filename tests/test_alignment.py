@@ -1,0 +1,197 @@
+"""The paper's losses and its training loop."""
+
+from collections import Counter
+
+import numpy as np
+import pandas as pd
+import pytest
+import torch
+from torch.utils._python_dispatch import TorchDispatchMode
+
+from taps3d_core.geometry.materials import png
+from taps3d_core.geometry.mesh import Mesh
+from taps3d_core.geometry.tets import lattice
+from taps3d_core.mappers import alignment
+from taps3d_core.mappers.alignment import AlignConfig, align, anchor_loss, clip_loss, image_loss, pair_losses
+from taps3d_core.mappers.lessons import Batch, Lessons
+from taps3d_core.metrics.judges import color_names
+from taps3d_core.models.compact import CompactConfig
+from taps3d_core.models.generator import Codes, Fields, Generator
+from taps3d_core.models.mappers import Mappers
+from taps3d_core.models.store import Model, ModelCard
+from taps3d_core.models.stylegan import PUBLISHED
+from taps3d_core.optim.average import MovingAverage
+from taps3d_core.optim.trainer import Trainer
+from taps3d_core.render.views import render_views, view_record
+from taps3d_core.runtime.files import NO_MEMO, Memo
+
+COLORS = {"red": [200, 20, 20], "green": [30, 170, 40], "blue": [20, 50, 210]}
+CAPTIONS = pd.DataFrame({"object_id": list(COLORS), "caption": [f"a {name} ball" for name in COLORS], "chance": 1})
+STYLE = PUBLISHED.model_copy(update={"widths": [8, 8], "lattice": 16, "geometry_dim": 8, "texture_dim": 8})
+SIZES = {"form_dim": 4, "hidden": 8, "planes": 8, "head_width": 8, "paints": 2, "pattern_size": 8, "lattice": 16}
+COMPACT = CompactConfig(**SIZES, patterns=1, palette=1, growth=0.01, tolerance=0.001, axes=np.eye(3).tolist())
+
+
+def config(**changes):
+    weights = {"clip_weight": 1.0, "image_weight": 1.0, "anchor": 0.0}
+    values = {"steps": 1, "batch": 2, "geometry_rate": 0.001, "texture_rate": 0.001, "backgrounds": True, "size": 64}
+    return AlignConfig(**weights | values | {"average": 5000} | changes)
+
+
+class Balls(Generator):
+    """A texture code is a colour."""
+
+    def forward(self, codes):
+        return Fields(torch.sigmoid(codes.texture[:, None, :3].float() - 0.5))
+
+    def span(self, shape):
+        return torch.ones_like(shape.box)
+
+    def sdf(self, _fields, points):
+        return 0.3 - points.norm(dim=2)
+
+    def lattice_sdf(self, shapes):
+        return self.sdf(shapes, lattice(self.resolution).vertices.expand(len(shapes.box), -1, -1))
+
+    def color(self, fields, points, _normals):
+        return fields.box.expand_as(points)
+
+
+def model_of(generator=None):
+    """Appendix B's mappers as training finds them: deaf to text."""
+    torch.manual_seed(0)
+    model = Model(ModelCard(generator=generator or STYLE, flow=None, text_dim=512, clip=None, categories=["ball"]))
+    model.generator = model.generator.requires_grad_(False) if generator else Balls(8, 8, 24)
+    model.mappers.start_from(Mappers(model.generator, 0, None))
+    return model
+
+
+@pytest.fixture
+def views(ball):
+    cameras = np.array([[0.0, 10], [140, 25]])
+    balls = {name: Mesh.painted(ball.vertices, ball.faces, color) for name, color in COLORS.items()}
+    return {name: view_record(map(png, render_views(mesh, cameras, 64)), cameras) for name, mesh in balls.items()}
+
+
+def test_each_loss_has_the_value_worked_by_hand():
+    fake, other = torch.tensor([[0.6, 0.8], [1, 0], [0, 1]]), torch.tensor([[0.8, 0.6], [1, 0], [0, -1]])
+    for loss in (clip_loss, image_loss):  # the cosines are 0.96, 1 and -1
+        assert loss(fake, other).tolist() == pytest.approx([0.04, 0, 2], abs=1e-6)
+    codes = Codes(torch.tensor([[1.0, 3]]), torch.tensor([[0.0, 0, 3]]))
+    assert anchor_loss(codes, Codes(torch.tensor([[1.0, 1]]), torch.zeros(1, 3))).item() == 4 / 2 + 9 / 3
+
+
+def test_equation_3_sums_them_over_one_background(monkeypatch):
+    """Half of each picture is object, and this CLIP gives a picture's mean colour."""
+
+    class MeanColor:
+        size = 2
+
+        def images(self, images):
+            return torch.nn.functional.normalize(images.mean((2, 3)))
+
+    fake, real, behind = torch.zeros(1, 4, 2, 2), torch.zeros(1, 4, 2, 2), torch.zeros(1, 3, 2, 2)
+    fake[:, [0, 3], 0], real[:, [1, 3], 0], behind[:, 2] = 1, 1, 0.75  # red and green, before blue
+    monkeypatch.setattr(alignment, "render_batch", lambda *_: fake)
+    model, red = model_of(), torch.tensor([[1.0, 0, 0]])
+    batch = Batch(0, red, torch.zeros(1, 512), model.mappers.noise([0]), real, behind, np.zeros((1, 2)))
+    [terms] = pair_losses(model, model.mappers, MeanColor(), config(clip_weight=2.0), batch, slice(0, 1))
+    # The embeddings are (0.8, 0, 0.6) and (0, 0.8, 0.6).
+    assert terms.tolist() == pytest.approx([2 * 0.2 + 0.64, 0.2, 0.64, 0, 0], abs=1e-6)
+
+
+def test_the_average_halves_the_past_every_half_life():
+    weight = torch.zeros(1)
+    average = MovingAverage([weight], 64, 16)
+    weight += 8
+    average.update(0)
+    assert average.means[0].item() == 8  # early in a run, it has no past
+    weight -= 8
+    for step in range(1000, 1008):
+        average.update(step)
+    average.adopt()
+    assert weight.item() == pytest.approx(2)
+
+
+def test_a_short_run_lowers_the_loss_and_learns_colours(clip, views):
+    model, short = model_of(), config(steps=30, batch=3, geometry_rate=0.0, texture_rate=0.3)
+    texts, noise = clip.texts(list(CAPTIONS.caption)).repeat(10, 1), model.mappers.noise(range(30))
+
+    def right():
+        colors = model.generator(model.mappers(noise, texts)).box[:, 0].detach().numpy()
+        return (color_names(colors) == list(COLORS) * 10).mean()
+
+    assert right() < 0.4
+    curve = align(model, clip, CAPTIONS, views, short, False, np.random.default_rng(0), NO_MEMO)
+    assert right() > 0.9 and not curve.skipped.any()
+    assert all(curve[name][-8:].mean() < curve[name][:4].mean() - 0.02 for name in ("clip", "image"))
+
+
+def test_a_step_is_the_same_whoever_draws_it(clip, views):
+    def lessons():
+        return Lessons(model_of(), clip, CAPTIONS, views, (3, 4), True, False, np.random.default_rng(0))
+
+    whole, share = lessons().batch(2, slice(0, 4)), lessons().batch(2, slice(1, 3))
+    torch.testing.assert_close(whole.part(slice(1, 3)), share.part(slice(1, 3)))
+    brightest = whole.real[:, :3].mean((2, 3)).argmax(1)  # each view is its caption's object's
+    torch.testing.assert_close(whole.texts, clip.texts(list(CAPTIONS.caption))[brightest], atol=1e-5, rtol=0)
+
+
+def test_an_interrupted_run_ends_with_the_same_average(clip, views, tmp_path, monkeypatch):
+    def run(memo):
+        align(
+            model := model_of(), clip, CAPTIONS, views, config(steps=3, batch=1), False, np.random.default_rng(0), memo
+        )
+        return model.mappers.state_dict()
+
+    monkeypatch.setenv("TAPS3D_CHECKPOINT_SECONDS", "-1")
+    monkeypatch.setattr("taps3d_core.optim.average.RAMP", 10)
+    with monkeypatch.context() as patch, pytest.raises(ZeroDivisionError):
+        batch = Lessons.batch
+        patch.setattr(Lessons, "batch", lambda self, step, rows: batch(self, step, rows) if step < 2 else 1 / 0)
+        run(Memo(tmp_path))
+    torch.testing.assert_close(run(Memo(tmp_path)), run(NO_MEMO), atol=0, rtol=0)
+
+
+class Operations(TorchDispatchMode):
+    """Counts what this thread asks of torch. On a GPU, that is its launches and its waits."""
+
+    WAITS = ("_local_scalar_dense", "nonzero", "_unique2", "lift_fresh")  # the last is an upload
+
+    def __init__(self):
+        super().__init__()
+        self.counts = Counter()
+
+    def __torch_dispatch__(self, operation, _types, args=(), kwargs=None):
+        self.counts[operation.overloadpacket.__name__] += 1
+        return operation(*args, **kwargs or {})
+
+
+@pytest.mark.parametrize("generator", [STYLE, COMPACT], ids=["published", "compact"])
+def test_a_steps_launches_and_waits_do_not_grow_with_the_batch(clip, views, monkeypatch, generator):
+    monkeypatch.setattr(torch.Tensor, "is_cpu", False, raising=False)  # so the code takes a GPU's paths
+    monkeypatch.setattr("taps3d_core.models.graft.Graft.of", lambda _: None)
+    model = model_of(generator)
+    core = lattice(16).vertices.norm(dim=1) < 0.3
+    inside = model.generator.inside
+    monkeypatch.setattr(model.generator, "inside", lambda fields: inside(fields) | core)
+
+    def one_step(batch):
+        marks, original = [], Lessons.batch
+        with monkeypatch.context() as patch, Operations() as seen:
+            patch.setattr(Lessons, "batch", lambda *given: marks.append(seen.counts.copy()) or original(*given))
+            align(model, clip, CAPTIONS, views, config(steps=3, batch=batch), False, np.random.default_rng(0), NO_MEMO)
+        return marks[2] - marks[1]
+
+    small, large = one_step(2), one_step(4)
+    assert small == large and small["grid_sampler_2d_backward"]
+    assert sum(small[name] for name in Operations.WAITS) < 35
+
+
+def test_the_flows_trainer_never_waits_for_its_loss():
+    trainer = Trainer(network := torch.nn.Linear(2, 2), [network.weight], (0.1, 0.1), 40, "fit")
+    steps = trainer.run(NO_MEMO)
+    with Operations() as seen:
+        for _ in zip(range(20), steps, strict=False):
+            trainer.step(network(torch.ones(2)).square().sum())
+    assert seen.counts["_fused_adam_"] == 20 and not seen.counts["_local_scalar_dense"]
