@@ -35,7 +35,7 @@ COMPACT = CompactConfig(**SIZES, patterns=1, palette=1, growth=0.01, tolerance=0
 def config(**changes):
     weights = {"clip_weight": 1.0, "image_weight": 1.0, "anchor": 0.0}
     values = {"steps": 1, "batch": 2, "geometry_rate": 0.001, "texture_rate": 0.001, "backgrounds": True, "size": 64}
-    return AlignConfig(**weights | values | {"average": 5000} | changes)
+    return AlignConfig(**weights | values | {"average": 5000, "whiten": True} | changes)
 
 
 class Balls(Generator):

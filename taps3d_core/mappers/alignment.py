@@ -13,7 +13,7 @@ from torch import Tensor
 from taps3d_core.clip.model import Clip
 from taps3d_core.mappers.lessons import Batch, Lessons, resized
 from taps3d_core.models.generator import Codes
-from taps3d_core.models.mappers import Mappers
+from taps3d_core.models.mappers import Mappers, PaperMapper
 from taps3d_core.models.store import Model
 from taps3d_core.optim.average import MovingAverage
 from taps3d_core.optim.checkpoints import resumable
@@ -37,6 +37,7 @@ class AlignConfig(Config):
     backgrounds: bool
     size: int = Field(ge=32, le=4096)
     average: NonNegativeInt
+    whiten: bool
 
     @model_validator(mode="after")
     def _trains_something(self) -> "AlignConfig":
@@ -109,6 +110,8 @@ def _train(model: Model, clip: Clip, lessons: Lessons, config: AlignConfig, curv
     mappers, start = model.mappers, deepcopy(model.mappers).requires_grad_(False)
     rates = (mappers.geometry, config.geometry_rate), (mappers.texture, config.texture_rate)
     for mapper, rate in rates:
+        if config.whiten and isinstance(mapper, PaperMapper):
+            mapper.whiten(lessons.conditions)
         mapper.requires_grad_(rate > 0)
     groups = [{"params": mapper.parameters(), "lr": rate} for mapper, rate in rates if rate]
     optimizer = torch.optim.Adam(groups, betas=(0.0, 0.99), fused=True)

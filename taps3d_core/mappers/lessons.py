@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
@@ -12,6 +13,7 @@ from torch.nn import functional as F
 
 from taps3d_core.clip.model import Clip
 from taps3d_core.mappers.pairs import draw_captions
+from taps3d_core.mappers.wording import tokens
 from taps3d_core.models.mappers import Noise
 from taps3d_core.models.store import Model
 from taps3d_core.render.backgrounds import composite, premultiplied, random_backgrounds
@@ -63,7 +65,8 @@ class Lessons:
         numbers, distinct = pd.factorize(drawn.caption)
         self._names = drawn.object_id.to_numpy().reshape(shape)
         self._numbers = torch.tensor(numbers, device=clip.device).view(shape)
-        self._texts = self._said = clip.texts(list(distinct))
+        self._texts = clip.texts(list(distinct))
+        self._said = model.lexicon.rows(list(map(tokens, distinct))) if model.lexicon else self._texts
         self._pool, self._pending = ThreadPoolExecutor(), dict[int, list[Future]]()
 
     def batch(self, step: int, rows: slice) -> Batch:
@@ -80,11 +83,13 @@ class Lessons:
         noise = self._model.mappers.noise(self._seeds[step, rows].tolist())
         return Batch(rows.start, texts, said, noise, real, behind, np.stack(cameras))
 
+    @cached_property
     def conditions(self) -> Tensor:
         """A sample [N, D] of the embeddings that the mappers will be given."""
         if not self._lafite:
             return self._texts[self._numbers.flatten()[:8192]]
-        return torch.cat([self.batch(step, slice(0, None)).texts for step in range(len(self._seeds))[:24]])
+        pairs = self._pool.map(self._pictures, self._names.flat[:256], self._seeds.flat[:256])
+        return self._clip.images(composite(torch.from_numpy(np.stack([pictures[:4] for pictures, _ in pairs]))))
 
     def _pictures(self, name: str, seed: int) -> tuple[np.ndarray, np.ndarray]:
         """A random view of an object and a background, one above the other [7, S, S], and the view's camera [2]."""

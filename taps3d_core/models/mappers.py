@@ -10,6 +10,7 @@ from torch import Tensor, nn
 from taps3d_core.models.flow import FlowConfig, FlowMapper
 from taps3d_core.models.generator import Codes, Generator
 from taps3d_core.models.layers import Dense, activate, rms_normalize
+from taps3d_core.models.words import LexiconCard, WordReader
 from taps3d_core.runtime.seeds import rng_for
 
 WIDTH, DEPTH, MULTIPLIER = 512, 8, 0.01
@@ -54,6 +55,23 @@ class PaperMapper(nn.Module):
             x = activate(layer(x))
         return x if self.w_avg is None else self.w_avg.lerp(x.float(), self.truncation)
 
+    @torch.no_grad()
+    def whiten(self, texts: Tensor) -> None:
+        """Fold a centring and a partial whitening of embeddings [N, D] into f_t's first layer, if it is yet unused.
+
+        Not in the paper. Captions of one category have nearly parallel embeddings, so from a random start the mapper
+        mostly learns what all of them share.
+        """
+        first, joining = self.text[0], self.layers[0]
+        assert isinstance(first, Dense) and isinstance(joining, Dense)
+        if joining.weight[:, WIDTH:].any():
+            return
+        variances, axes = torch.linalg.eigh(torch.cov(texts.T, correction=0))
+        gains = (variances + 0.02 * variances[-1] + 1e-8) ** -0.25
+        gains *= (len(gains) / (variances * gains**2).sum().clamp(min=1e-3)).sqrt()  # unit variance on average
+        first.weight.copy_(first.weight @ (axes * gains) @ axes.T)
+        first.bias.copy_(-first.weight @ texts.mean(0) / len(gains) ** 0.5)
+
 
 class Mappers(nn.Module):
     """Flows if `flow` is given, else the paper's networks. With `text_dim` 0 they ignore text: a backbone's prior.
@@ -61,16 +79,25 @@ class Mappers(nn.Module):
     The texture flow also sees the geometry code, so that it knows whether it is painting legs or tyres.
     """
 
-    def __init__(self, generator: Generator, text_dim: int, flow: FlowConfig | None, truncation: float = 1) -> None:
+    def __init__(
+        self,
+        generator: Generator,
+        text_dim: int,
+        flow: FlowConfig | None,
+        truncation: float = 1,
+        lexicon: LexiconCard | None = None,
+    ) -> None:
         super().__init__()
         self.text_dim, self.flow = text_dim, flow
         self.takes_adventure = bool(flow and generator.grafts)
         self.geometry: FlowMapper | PaperMapper
         self.texture: FlowMapper | PaperMapper
         if flow:
-            self.geometry = FlowMapper(flow, generator.geometry_dim, text_dim, int(self.takes_adventure))
+            shaping = WordReader(lexicon.words, lexicon.shaping, flow.width) if lexicon else None
+            painting = WordReader(lexicon.words, lexicon.words, flow.width) if lexicon else None
+            self.geometry = FlowMapper(flow, generator.geometry_dim, text_dim, int(self.takes_adventure), shaping)
             once = flow.model_copy(update={"restarts": 0})
-            self.texture = FlowMapper(once, generator.texture_dim, text_dim, generator.geometry_dim)
+            self.texture = FlowMapper(once, generator.texture_dim, text_dim, generator.geometry_dim, painting)
         else:
             self.geometry = PaperMapper(generator.geometry_dim, text_dim, truncation)
             self.texture = PaperMapper(generator.texture_dim, text_dim, truncation)
@@ -81,6 +108,19 @@ class Mappers(nn.Module):
     def forward(self, noise: Noise, text: Tensor, adventure: float = ADVENTURE) -> Codes:
         geometry = self.shape_code(noise.geometry, text, adventure)
         return Codes(geometry, self.texture(noise.texture, text, geometry.detach()))
+
+    def between(self, noise: Noise, texts: Sequence[Tensor], codes: Codes, share: float, adventure: float) -> Codes:
+        """Sound codes near `codes`, which lie this share of the way between those of two texts.
+
+        A line between two forms runs through broken ones, so the flow settles the point on a shape that it knows.
+        """
+        assert isinstance(self.geometry, FlowMapper)
+        start, end = map(self.geometry.condition, texts)
+        context, geometry = adventure_context(start.new_full([1, 1], adventure)), codes.geometry
+        for run in range(1, 3):
+            geometry = self.geometry.settle(geometry, noise.geometry.roll(run, 1), start.lerp(end, share), context)
+        start, end = (self.texture(noise.texture, text, geometry) for text in texts)
+        return Codes(geometry, start.lerp(end, share))
 
     def start_from(self, prior: "Mappers") -> None:
         """Make the paper's networks give exactly what GET3D's do, whatever the text.
