@@ -13,9 +13,9 @@ from torch.nn import functional as F
 
 from taps3d_core.clip.model import Clip
 from taps3d_core.mappers.pairs import draw_captions
-from taps3d_core.mappers.wording import tokens
 from taps3d_core.models.mappers import Noise
 from taps3d_core.models.store import Model
+from taps3d_core.prompts.wording import tokens
 from taps3d_core.render.backgrounds import composite, premultiplied, random_backgrounds
 from taps3d_core.render.views import stored_views
 from taps3d_core.runtime.files import Arrays
