@@ -16,10 +16,12 @@ from ruamel.yaml import YAML
 from test_reading import settings
 from torch_fidelity.feature_extractor_inceptionv3 import URL_INCEPTION_V3, FeatureExtractorInceptionV3
 
-from taps3d_core.app.params import overlay
+from taps3d_core.app.params import default_params, overlay, plain
 from taps3d_core.app.project import init_project
+from taps3d_core.captions.colors import BASIC
 from taps3d_core.geometry.materials import png
 from taps3d_core.metrics.image_scores import PIXELS, Pictures
+from taps3d_core.metrics.prompts import SampleConfig, unseen_prompts
 from taps3d_core.metrics.treegan import TreeGanPointNet
 from taps3d_core.models.store import Model
 from taps3d_core.render import blender
@@ -203,3 +205,13 @@ def test_the_first_stage_warns_of_what_is_not_the_papers_experiment(paper_projec
     run_stages(paper_project(renders(tmp_path / "renders", 6), {"prepare": {"splits": "pipeline/none"}}), "check")
     printed = capsys.readouterr().out
     assert "no taxonomy.json names the kinds of chair" in printed and "has seen most of the test split" in printed
+
+
+@pytest.mark.parametrize("withhold", [False, True])
+def test_with_no_pair_withheld_any_caption_is_drawn_for_fid(withhold):
+    rows = [(split, split, f"a {color} car", [color]) for split in ("train", "test") for color in BASIC]
+    captions = pd.DataFrame(rows, columns=["object_id", "split", "caption", "adjectives"])
+    captions = captions.assign(category="car", noun="car", withhold=withhold)
+    config = SampleConfig(**plain(default_params()["sample"]) | {"probes": 0})
+    prompts = unseen_prompts(captions, captions[["object_id"]], ["car"], {}, config)
+    assert (set(prompts.prompt) == set(captions.caption)) != withhold

@@ -86,7 +86,9 @@ def parser() -> Parser:
         "--out", type=Path, required=True, metavar="FILE", help="a .glb, or an .obj with .mtl and .png"
     )
     command.add_argument("--count", type=whole(1), default=1, metavar="K", help="K shapes, with seeds in their names")
-    command.add_argument("--lods", type=whole(1), metavar="K", help="K levels of detail, each with half the triangles")
+    command.add_argument(
+        "--lods", type=whole(1, 12), metavar="K", help="K levels of detail, each with half the triangles"
+    )
     command.add_argument(
         "--turntable", type=Path, metavar="FILE", help="also a .gif of it turning, or a .png of its sides"
     )
@@ -111,9 +113,9 @@ def parser() -> Parser:
     command.add_argument("path", type=Path, help=f"a mesh, {sources}")
     command.add_argument("--out", type=Path, required=True, metavar="FILE", help="a .parquet, .csv or .jsonl")
     command.add_argument("--per-object", type=whole(1), default=20, metavar="K", help=f"captions; {DEFAULT}")
-    command.add_argument(
-        "--views", type=whole(1, MOST_AT_ONCE), default=6, metavar="K", help=f"that CLIP looks at; {DEFAULT}"
-    )
+    command.add_argument("--views", type=whole(1, MOST_AT_ONCE), default=4, metavar="K", help=f"to look at; {DEFAULT}")
+    command.add_argument("--no-names", action="store_true", help="ignore the names of files and in catalogues")
+    command.add_argument("--labels", type=Path, metavar="CSV", help="names or captions, to check against the views")
     command.add_argument("--up", default="+y", choices=["+y", "+z"], help=f"the meshes' up axis; {DEFAULT}")
     command.add_argument("--overwrite", action="store_true", help="replace an existing file")
 

@@ -3,14 +3,15 @@
 # Times are for two cores. Each `seed` gives another draw of its own stage.
 # `pipeline/none` stands for no file, since DVC can depend only on a path that exists.
 
-clip: # an open_clip model: it captions, reads prompts and gives the training loss
+clip: # an open_clip model: it reads prompts and gives the training loss
   model: ViT-B-32-quickgelu
   pretrained: openai
 
 prepare:
   source: taps3d_core/sources/builtin # or a folder or zip of meshes, ShapeNet, GET3D's renders, or .sh3f libraries
-  per_category: 100 # built-in objects in each of its four categories; the data stages' time grows with it
+  per_category: 64 # built-in objects in each of its four categories; the data stages' time grows with it
   categories: {} # category -> regular expression on the models' names, or ShapeNet's synset id in quotes; empty takes all
+  hold_out: true # keeps 3 objects in 10 for scoring; false trains on every one, and gives no FID, FPD or coverage
   splits: pipeline/none # a folder with train.txt, val.txt and test.txt, in place of the 7:1:2 hash
   renders: pipeline/none # a folder that GET3D's scripts rendered, whose views then replace our own
   up: +y # axes of the meshes in a folder
@@ -31,36 +32,27 @@ scan:
   seed: 0
 
 embed:
-  views: 4 # views an object that CLIP looks at; this stage's time is proportional
+  recipe: checked # SigLIP and measures of the mesh; or paper: CLIP alone, with any adjective among its tokens
+  views: 4 # views an object that the image model looks at; this stage's time is proportional
   arc: 360 # degrees around the front that they come from; from behind, an armchair looks like a stool
 
 vocab:
-  curated: true # only adjectives about looks; false takes every token tagged as one, as the paper does
-  adjectives: 24 # found among CLIP's tokens, besides the colours and the example words; more brings odder ones
-  add: [] # adjectives of your own
+  add: [] # adjectives of your own, or parts such as "with a turret"
   ban: [] # words never to use
-  # By category, such as {chair: [armchair, stool]}. Any other's are ShapeNet's taxonomy's, or found among CLIP's tokens.
+  # By category, such as {chair: [armchair, stool]}. Any other's are ShapeNet's taxonomy's, or its kinds in taps3d's list.
   nouns: {}
 
 retrieve:
-  top_nouns: 3 # the paper's K1
-  top_adjectives: 6 # the paper's K2
-  centering: 1.0 # share of the category's mean score taken off each adjective; the paper has 0
-  neighbors: 0.06 # share of the category, the most alike in shape, that helps choose an object's nouns; the paper has 0
-  balance: 0.5 # how far to even out the use of a category's nouns: 1 if they are equally common; the paper has 0
-  check_colors: true # colour words must fit the mesh, and adjectives be of varied kinds; the paper has false
-  phrases: true # score each word inside a phrase; the paper has false
+  top_nouns: 3 # at most; the paper's K1
+  top_adjectives: 6 # at most; the paper's K2
+  names: true # take nouns from the names of files and in catalogues, where the views agree
+  labels: pipeline/none # a CSV file with object_id, and name or caption; each is used if the views agree
 
 caption:
-  per_object: 20 # captions kept; more cost only disk, and the worse ones are seldom drawn
-  centering: 0.8 # as in retrieve, for whole captions
-  noun_weight: 8.0 # weight of the noun's own score in a caption's; the paper has 0
-  color_bonus: 0.015 # added to the score of a caption that names the main colour, and again for "wooden"; the paper has 0
-  parts: # what to call a category's body and support; any other category has a body and a base
-    car: [body, wheels]
-    chair: [seat, legs]
-    table: [top, legs]
-    motorbike: [body, wheels]
+  per_object: 20 # captions kept at most; more cost only disk, and the worse ones are seldom drawn
+  withhold: true # training never sees one pair of words in ten, so that evaluation has new combinations
+  corrections: pipeline/none # a CSV file with object_id and caption, which replace that object's captions
+  parts: {} # your names for a category's body and support, such as {chair: [seat, legs]}
 
 backbone:
   published: # import one of GET3D's generators, in place of training by the values below
@@ -70,7 +62,7 @@ backbone:
     truncation: 1.0 # lower gives safer and less varied shapes; the authors' code has 0.7
   generator:
     form_dim: 48 # size of a shape's code; costs little
-    hidden: 96 # units that the planes are made from; the model's size is proportional, and more suit a varied collection
+    hidden: null # units that the planes are made from, and so the model's size; null takes 96 to 192, by the number of shapes
     planes: 40 # texels a side; the model's size grows with its square
     head_width: 32 # hidden units that turn the planes' features into distance and paint
     paints: 12 # the most that a shape may have; beyond it, the smallest join those most like them
@@ -110,6 +102,7 @@ train:
     size: 224 # pixels a side of the renderings; the paper has 1024
     average: 5000 # half-life, in examples, of the mappers' moving average, which is what is kept; 0 keeps the last step's
     whiten: true # mapper paper with no warm start: spread the captions' embeddings apart first; the paper has false
+    first_layer_gain: 1.0 # mapper paper: a factor on the rate of the layer where the text joins the noise
   seed: 0
 
 sample:

@@ -33,7 +33,8 @@ def share(rows: pd.DataFrame, right: pd.Series) -> dict[str, dict]:
 def prompt_following(table: pd.DataFrame, by_category: bool, seed: int) -> Figures:
     """How often shapes are what their prompts ask for, and how often the same judges say so of held-out objects."""
     retrieval = {}
-    for variant, group in table[table.pictured & table.prompt.notna()].groupby("variant"):
+    asked = table[table.pictured & table.prompt.notna()]
+    for variant, group in (asked[~asked.familiar] if "familiar" in asked else asked).groupby("variant"):
         found = r_precision(group.hit.eq(True).to_numpy(), rng_for(seed))
         retrieval[str(variant)] = found | {"prompts": group.prompt.nunique()}
     rows = table[~table.variant.isin(["train", "rebuild"]) & ~table.meshless]

@@ -78,4 +78,4 @@ def retrieval_hits(
         for _, group in rows.groupby("variant"):  # the same rivals for each variant
             own, features = pool.get_indexer(pd.Index(group.prompt)), np.concatenate(list(images[group.index]))
             found.append(pd.Series(hits(features, texts, own, rng_for(seed, category)), group.index))
-    return pd.concat(found)
+    return pd.concat(found) if found else pd.Series(dtype=bool)

@@ -8,6 +8,7 @@ import pandas as pd
 import torch
 from pydantic import Field, NonNegativeInt, PositiveInt
 
+from taps3d_core.captions.phrases import held_out_rows
 from taps3d_core.clip.files import ClipConfig
 from taps3d_core.clip.model import Clip
 from taps3d_core.metrics.distances import coverage, feature_distances, set_distances
@@ -28,6 +29,10 @@ from taps3d_core.runtime.tables import Shards
 
 VERDICTS = ["nearest", "likeness", "turns", "faults", "complete", "sound", "copy", "new", "distinct_forms"]
 OTHER_VERDICTS = ["seen_category", "seen_subtype", "point_features", "nearest_real"]  # which also need real meshes
+NOTHING_HELD_OUT = (
+    "train, since no object is held out. FID, FPD, coverage and the held-out objects' own scores are missing, "
+    "and R-Precision rests on the captions of training objects"
+)
 
 
 class EvaluateConfig(Config):
@@ -110,7 +115,10 @@ def scorecard(
     counts = np.where(pictured.variant == "real", config.real_views, pictures.count)
     table["image_features"] = pictures.features(pictured.assign(views=counts), inception, "FID")
     scorer = Clip(config.scorer, device)
-    table["hit"] = retrieval_hits(pictured[pictured.prompt.notna()], pictures, captions, scorer, config.seed)
+    taught = captions.caption[~held_out_rows(captions) & (captions.split == "train")]
+    table["familiar"] = table.prompt.isin(taught) & (samples.split.iloc[0] != "train")
+    asked = pictured[pictured.prompt.notna() & ~table.familiar[pictured.index]]
+    table["hit"] = retrieval_hits(asked, pictures, captions, scorer, config.seed)
 
     sizes = table.category[table.variant == "train"].value_counts()
 
@@ -125,14 +133,14 @@ def scorecard(
     large = table[table.category.map(sizes) >= LARGE]
     fpd = "a PointNet trained by this pipeline on its train split"
     metrics = {
-        "split": samples.split.iloc[0],
+        "split": NOTHING_HELD_OUT if samples.split.iloc[0] == "train" else samples.split.iloc[0],
         "networks": {
             "fid": inception.name,
             "fpd": f"TreeGAN's PointNet, from {Path(config.pointnet).name}" if config.pointnet else fpd,
             "r_precision": str(config.scorer),
         },
         "rivals": {
-            name: min(len(unseen_captions(captions, name)) - 1, RIVALS)
+            name: min(max(len(unseen_captions(captions, name)) - 1, 0), RIVALS)
             for name in sorted(set(samples.category[samples.kind == "caption"]))
         },
         "empty_shapes": len(table) - len(present),
