@@ -41,7 +41,73 @@ class AlignConfig(Config):
     first_layer_gain: PositiveFloat
 
     @model_validator(mode="after")
-    def _optimizer(mappers: Mappers, config: AlignConfig) -> torch.optim.Adam:
+    def _trains_something(self) -> "AlignConfig":
+        if self.steps and not (self.geometry_rate or self.texture_rate):
+            raise ValueError("both rates are 0: raise one, or set steps to 0")
+        return self
+
+
+def clip_loss(fake: Tensor, text: Tensor) -> Tensor:
+    """Eq. 1 for each pair [B], on unit-length embeddings [B, D]."""
+    return 1 - (fake * text).sum(1)
+
+
+def image_loss(fake: Tensor, real: Tensor) -> Tensor:
+    """Eq. 2 for each pair [B], on unit-length embeddings [B, D]."""
+    return 1 - (fake * real).sum(1)
+
+
+def anchor_loss(codes: Codes, start: Codes) -> Tensor:
+    """Not in the paper: unchecked, CLIP's gradient leads to codes whose shapes fall apart."""
+    return (codes.geometry - start.geometry).square().mean(1) + (codes.texture - start.texture).square().mean(1)
+
+
+def render_batch(model: Model, codes: Codes, cameras: np.ndarray, size: int) -> Tensor:
+    """Premultiplied RGBA [B, 4, size, size], one camera [B, 2] a shape."""
+    generator = model.generator
+    with autocast(codes.geometry.device):
+        fields = generator(codes)
+    mesher = generator.dense_surface if "kaolin" in chosen() else generator.surface
+    surface = mesher(fields, generator.inside(fields))
+    return render(surface, partial(generator.color, fields), cameras, size, not model.card.baked_light)
+
+
+def pair_losses(model: Model, start: Mappers, clip: Clip, config: AlignConfig, batch: Batch, rows: slice) -> Tensor:
+    """Eq. 3, its three terms, and whether the shape is empty [rows, 5], given the mappers that training began with."""
+    text, said, noise, real, behind, cameras = batch.part(rows)
+    codes = model.mappers(noise, said)
+    images = resized(render_batch(model, codes, cameras, config.size), clip.size)
+    fake = clip.images(composite(images, behind))
+    seen = clip.images(composite(real, behind)) if config.image_weight else fake.detach()
+    anchor = anchor_loss(codes, start(noise, said) if config.anchor else codes)
+    terms = torch.stack([clip_loss(fake, text), image_loss(fake, seen), anchor], 1)
+    total = terms @ constant([config.clip_weight, config.image_weight, config.anchor], terms)
+    return torch.column_stack([total, terms, images.detach()[:, 3].amax((1, 2)) == 0])
+
+
+def align(
+    model: Model,
+    clip: Clip,
+    captions: pd.DataFrame,
+    views: Mapping[str, Arrays],
+    config: AlignConfig,
+    lafite: bool,
+    rng: np.random.Generator,
+    memo: Memo,
+) -> pd.DataFrame:
+    """Train the mappers on Eq. 3 with `trainable` captions, leave them at their moving average, and return the curves.
+
+    With `lafite`, the baseline of Table 5, the real view's embedding stands in for the caption's.
+    """
+    curve = torch.zeros(config.steps, 5, device=clip.device)  # a GPU never has to report it before the end
+    if config.steps:
+        lessons = Lessons(model, clip, captions, views, (config.steps, config.batch), config.backgrounds, lafite, rng)
+        _train(model, clip, lessons, config, curve, memo)
+    table = pd.DataFrame(curve.cpu().double().numpy(), columns=["clip", "image", "anchor", "empty", "skipped"])
+    return table.astype({"empty": int, "skipped": int}).rename_axis("step").reset_index()
+
+
+def _optimizer(mappers: Mappers, config: AlignConfig) -> torch.optim.Adam:
     """The authors' Adam, over each mapper whose rate is not 0. The other is frozen."""
     groups = []
     for mapper, rate in (mappers.geometry, config.geometry_rate), (mappers.texture, config.texture_rate):
