@@ -101,7 +101,6 @@ train:
     backgrounds: true # random ones, the same for each real and generated pair; false gives black
     size: 224 # pixels a side of the renderings; the paper has 1024
     average: 5000 # half-life, in examples, of the mappers' moving average, which is what is kept; 0 keeps the last step's
-    whiten: true # mapper paper with no warm start: spread the captions' embeddings apart first; the paper has false
     first_layer_gain: 1.0 # mapper paper: a factor on the rate of the layer where the text joins the noise
   seed: 0
 

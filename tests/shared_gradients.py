@@ -35,7 +35,6 @@ config = AlignConfig(
     backgrounds=True,
     size=96,
     average=0,
-    whiten=False,
     first_layer_gain=1.0,
 )
 targets = Targets(*(torch.tensor(np.stack([scans[name][key] for name in names])) for key in Targets._fields))

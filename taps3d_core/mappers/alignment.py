@@ -13,7 +13,7 @@ from torch import Tensor
 from taps3d_core.clip.model import Clip
 from taps3d_core.mappers.lessons import Batch, Lessons, resized
 from taps3d_core.models.generator import Codes
-from taps3d_core.models.mappers import Mappers, PaperMapper
+from taps3d_core.models.mappers import Mappers
 from taps3d_core.models.store import Model
 from taps3d_core.optim.average import MovingAverage
 from taps3d_core.optim.checkpoints import resumable
@@ -37,7 +37,6 @@ class AlignConfig(Config):
     backgrounds: bool
     size: int = Field(ge=32, le=4096)
     average: NonNegativeInt
-    whiten: bool
     first_layer_gain: PositiveFloat
 
     @model_validator(mode="after")
@@ -120,15 +119,10 @@ def _optimizer(mappers: Mappers, config: AlignConfig) -> torch.optim.Adam:
 
 def _train(model: Model, clip: Clip, lessons: Lessons, config: AlignConfig, curve: Tensor, memo: Memo) -> None:
     mappers, start = model.mappers, deepcopy(model.mappers).requires_grad_(False)
-    for mapper in mappers.children():
-        if config.whiten and isinstance(mapper, PaperMapper):
-            mapper.whiten(lessons.conditions)
     optimizer = _optimizer(mappers, config)
     weights = [weight for weight in mappers.parameters() if weight.requires_grad]
-    shared, average = (
-        SharedBatch(weights, config.batch, halves=True),
-        MovingAverage(weights, config.average, config.batch),
-    )
+    shared = SharedBatch(weights, config.batch, halves=True)
+    average = MovingAverage(weights, config.average, config.batch)
     for step in resumable(memo, "CLIP training", config.steps, mappers, optimizer, curve, *average.means):
         terms = shared.backward(partial(pair_losses, model, start, clip, config, lessons.batch(step, shared.own)))
         sound = torch.nn.utils.get_total_norm([weight.grad for weight in weights if weight.grad is not None]).isfinite()

@@ -3,7 +3,6 @@
 from collections.abc import Mapping
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 import pandas as pd
@@ -82,14 +81,6 @@ class Lessons:
             texts = said = self._clip.images(composite(real))
         noise = self._model.mappers.noise(self._seeds[step, rows].tolist())
         return Batch(rows.start, texts, said, noise, real, behind, np.stack(cameras))
-
-    @cached_property
-    def conditions(self) -> Tensor:
-        """A sample [N, D] of the embeddings that the mappers will be given."""
-        if not self._lafite:
-            return self._texts[self._numbers.flatten()[:8192]]
-        pairs = self._pool.map(self._pictures, self._names.flat[:256], self._seeds.flat[:256])
-        return self._clip.images(composite(torch.from_numpy(np.stack([pictures[:4] for pictures, _ in pairs]))))
 
     def _pictures(self, name: str, seed: int) -> tuple[np.ndarray, np.ndarray]:
         """A random view of an object and a background, one above the other [7, S, S], and the view's camera [2]."""

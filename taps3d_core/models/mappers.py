@@ -55,23 +55,6 @@ class PaperMapper(nn.Module):
             x = activate(layer(x))
         return x if self.w_avg is None else self.w_avg.lerp(x.float(), self.truncation)
 
-    @torch.no_grad()
-    def whiten(self, texts: Tensor) -> None:
-        """Fold a centring and a partial whitening of embeddings [N, D] into f_t's first layer, if it is yet unused.
-
-        Not in the paper. Captions of one category have nearly parallel embeddings, so from a random start the mapper
-        mostly learns what all of them share.
-        """
-        first, joining = self.text[0], self.layers[0]
-        assert isinstance(first, Dense) and isinstance(joining, Dense)
-        if joining.weight[:, WIDTH:].any():
-            return
-        variances, axes = torch.linalg.eigh(torch.cov(texts.T, correction=0))
-        gains = (variances + 0.02 * variances[-1] + 1e-8) ** -0.25
-        gains *= (len(gains) / (variances * gains**2).sum().clamp(min=1e-3)).sqrt()  # unit variance on average
-        first.weight.copy_(first.weight @ (axes * gains) @ axes.T)
-        first.bias.copy_(-first.weight @ texts.mean(0) / len(gains) ** 0.5)
-
 
 class Mappers(nn.Module):
     """Flows if `flow` is given, else the paper's networks. With `text_dim` 0 they ignore text: a backbone's prior.

@@ -26,7 +26,6 @@ train:
     texture_rate: 0.0005
     anchor: 0.0
     size: 1024
-    whiten: false
 sample:
   per_category: 5000
   probes: 50
