@@ -102,6 +102,7 @@ train:
     size: 224 # pixels a side of the renderings; the paper has 1024
     average: 5000 # half-life, in examples, of the mappers' moving average, which is what is kept; 0 keeps the last step's
     first_layer_gain: 1.0 # mapper paper: a factor on the rate of the layer where the text joins the noise
+    decay: 0.0 # the last share of the steps, over which the rates fall to 0; the paper has 0
   seed: 0
 
 sample:

@@ -35,6 +35,7 @@ config = AlignConfig(
     backgrounds=True,
     size=96,
     average=0,
+    decay=0.0,
     first_layer_gain=1.0,
 )
 targets = Targets(*(torch.tensor(np.stack([scans[name][key] for name in names])) for key in Targets._fields))

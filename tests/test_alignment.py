@@ -35,7 +35,7 @@ COMPACT = CompactConfig(**SIZES, patterns=1, palette=1, growth=0.01, tolerance=0
 def config(**changes):
     weights = {"clip_weight": 1.0, "image_weight": 1.0, "anchor": 0.0}
     values = {"steps": 1, "batch": 2, "geometry_rate": 0.001, "texture_rate": 0.001, "backgrounds": True, "size": 64}
-    return AlignConfig(**weights | values | {"average": 5000, "first_layer_gain": 1.0} | changes)
+    return AlignConfig(**weights | values | {"average": 5000, "first_layer_gain": 1.0, "decay": 0.0} | changes)
 
 
 class Balls(Generator):
@@ -114,7 +114,10 @@ def test_the_average_halves_the_past_every_half_life():
 
 
 def test_a_short_run_lowers_the_loss_and_learns_colours(clip, views):
-    model, short = model_of(), config(steps=30, batch=3, geometry_rate=0.0, texture_rate=0.05, first_layer_gain=100.0)
+    model, short = (
+        model_of(),
+        config(steps=30, batch=3, geometry_rate=0.0, texture_rate=0.01, first_layer_gain=1000.0, decay=0.5),
+    )
     texts, noise = clip.texts(list(CAPTIONS.caption)).repeat(10, 1), model.mappers.noise(range(30))
 
     def right():

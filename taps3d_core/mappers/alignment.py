@@ -18,7 +18,7 @@ from taps3d_core.models.store import Model
 from taps3d_core.optim.average import MovingAverage
 from taps3d_core.optim.checkpoints import resumable
 from taps3d_core.optim.shared_batch import SharedBatch
-from taps3d_core.optim.trainer import step_if
+from taps3d_core.optim.trainer import scale_rates, step_if
 from taps3d_core.render.backgrounds import composite
 from taps3d_core.render.differentiable import render
 from taps3d_core.runtime.config import Config
@@ -38,6 +38,7 @@ class AlignConfig(Config):
     size: int = Field(ge=32, le=4096)
     average: NonNegativeInt
     first_layer_gain: PositiveFloat
+    decay: float = Field(ge=0, le=1)
 
     @model_validator(mode="after")
     def _trains_something(self) -> "AlignConfig":
@@ -126,6 +127,7 @@ def _train(model: Model, clip: Clip, lessons: Lessons, config: AlignConfig, curv
     for step in resumable(memo, "CLIP training", config.steps, mappers, optimizer, curve, *average.means):
         terms = shared.backward(partial(pair_losses, model, start, clip, config, lessons.batch(step, shared.own)))
         sound = torch.nn.utils.get_total_norm([weight.grad for weight in weights if weight.grad is not None]).isfinite()
+        scale_rates(optimizer, min((1 - step / config.steps) / max(config.decay, 1e-9), 1))
         step_if(optimizer, sound)
         average.update(step)
         curve[step] = torch.cat([terms[:, 1:4].mean(0), terms[:, 4:].sum(0), ~sound[None]])

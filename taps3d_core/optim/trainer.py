@@ -65,10 +65,14 @@ class Trainer:
             loss.backward()
         share = min((self._done + 1) / 30, 1, 1.5 * (1 - self._done / self._steps))
         for optimizer in (self._muon, self._adam):
-            for group in optimizer.param_groups:
-                group["lr"] = share * group.setdefault("initial_lr", group["lr"])
+            scale_rates(optimizer, share)
             step_if(optimizer, self._losses[self._done].isfinite())
             optimizer.zero_grad()
+
+
+def scale_rates(optimizer: torch.optim.Optimizer, share: float) -> None:
+    for group in optimizer.param_groups:
+        group["lr"] = share * group.setdefault("initial_lr", group["lr"])
 
 
 def step_if(optimizer: torch.optim.Optimizer, sound: Tensor) -> None:
