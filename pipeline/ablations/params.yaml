@@ -31,12 +31,9 @@ variants:
   no_repainting:
     title: No repainting
     train: {repaint: false}
-  no_color_penalty:
-    title: No colour penalty
-    train: {color_penalty: 0.0}
-  no_blend:
-    title: No varied codes
-    train: {blend: 0.0}
+  no_grafts:
+    title: No grafts
+    train: {grafts: 0}
   no_guidance:
     title: No guidance
     train: {flow: {guidance: 1.0}}
