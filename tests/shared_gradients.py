@@ -6,12 +6,14 @@ from functools import partial
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import torch
 from torch import nn
 
 from taps3d_core import TextTo3D
 from taps3d_core.backbone.forms import Targets, draw_batch, fit_losses
-from taps3d_core.mappers.alignment import AlignConfig, Batch, pair_losses
+from taps3d_core.mappers.alignment import AlignConfig, pair_losses
+from taps3d_core.mappers.lessons import Lessons
 from taps3d_core.optim.shared_batch import SharedBatch, process_group
 from taps3d_core.runtime import device
 from taps3d_core.runtime.tables import Shards
@@ -21,9 +23,9 @@ device.fast_dtype = lambda _: torch.float32
 torch.manual_seed(0)
 loaded, rng = TextTo3D.load("data/model", "cpu"), np.random.default_rng(0)
 model, scans, views = loaded.model, Shards(Path("data/scans")), Shards(Path("data/views"))
-names, seeds, codes = list(scans)[:COUNT], list(range(COUNT)), nn.Parameter(torch.randn(COUNT, 9))
+names, codes = list(scans)[:COUNT], nn.Parameter(torch.randn(COUNT, 9))
 config = AlignConfig(
-    steps=1,
+    steps=0,
     batch=COUNT,
     geometry_rate=0.0,
     texture_rate=0.0,
@@ -32,20 +34,22 @@ config = AlignConfig(
     anchor=0.0,
     backgrounds=True,
     size=96,
+    average=0,
+    decay=0.0,
+    first_layer_gain=1.0,
 )
 targets = Targets(*(torch.tensor(np.stack([scans[name][key] for name in names])) for key in Targets._fields))
 targets = targets._replace(paint=targets.paint % model.generator.config.paints)
 drawn = draw_batch(targets, torch.arange(COUNT), 0 * codes.detach(), rng)
-texts = ["a red car", "a table", "a blue chair"]
-words = model.lexicon.rows([text.split() for text in texts])
-batch = Batch(names, loaded.clip.texts(texts), words, model.mappers.noise(seeds), seeds)
+captions = pd.DataFrame({"object_id": names, "caption": ["a red car", "a table", "a blue chair"], "chance": 1})
+batch = Lessons(model, loaded.clip, captions, views, (1, COUNT), True, False, rng).batch(0, slice(0, COUNT))
 
 
 def gradient(weights, losses):
     if "WORLD_SIZE" in os.environ or sys.argv[2:] == ["threads"]:
         terms = SharedBatch(weights, COUNT, halves=True).backward(losses)
     else:
-        (terms := losses(slice(None)))[:, 0].mean().backward()
+        (terms := losses(slice(0, COUNT)))[:, 0].mean().backward()
     return terms.detach(), torch.cat([weight.grad.flatten() for weight in weights])
 
 
@@ -57,6 +61,6 @@ with process_group():
         )
     ]
     model.generator.requires_grad_(False)
-    losses = partial(pair_losses, model, model.mappers, loaded.clip, views, config, False, batch)
+    losses = partial(pair_losses, model, model.mappers, loaded.clip, config, batch)
     found.append(gradient(list(model.mappers.requires_grad_().parameters()), losses))
 torch.save(found, f"{sys.argv[1]}{os.environ.get('RANK', '')}")

@@ -41,7 +41,7 @@ def loose_pieces(generator: Generator, shapes: pd.DataFrame) -> dict[str, int]:
 
     def count(*code: np.ndarray) -> int:
         fields = generator(Codes(*(next(generator.parameters()).new_tensor(w[None]) for w in code)))
-        [(vertices, faces)] = generator.surfaces(fields, generator.inside(fields))
+        vertices, faces = generator.surface(fields, generator.inside(fields))
         return hanging_pieces(vertices.detach().cpu().numpy(), faces.cpu().numpy())
 
     shapes = shapes.groupby("category").head(MESHED)

@@ -9,7 +9,7 @@ import pandas as pd
 from pydantic import Field, NonNegativeInt, PositiveInt
 
 from taps3d_core.captions.colors import BASIC, named_colors
-from taps3d_core.captions.phrases import caption, part_caption, reserved_pairs, words_of
+from taps3d_core.captions.phrases import caption, part_caption, reserved_pairs, withholds, words_of
 from taps3d_core.runtime.config import Config
 from taps3d_core.runtime.seeds import rng_for
 
@@ -56,6 +56,7 @@ def unseen_prompts(
 
     Their `kind` is "caption" (a held-out object's), "color", "parts" or "name" (a large category's). Where the source
     knows its sub-types, colour prompts ask for them by their true names, whether or not any caption found those.
+    If no pair is withheld, any caption may be drawn, as for the paper's FID. R-Precision then takes the unseen ones.
     """
     split = config.split if captions.split.ne("train").any() else "train"  # as with `prepare.hold_out: false`
     rng = rng_for(config.seed, split)
@@ -75,7 +76,7 @@ def unseen_prompts(
         own = captions[captions.category == category]
         tested = own[own.split == split].sample(frac=1, random_state=rng)
         fresh = np.array(list(map(unseen, tested.adjectives, tested.noun)), bool)
-        tested = tested[fresh] if fresh.any() or split != "train" else tested
+        tested = tested[fresh] if withholds(captions) and (fresh.any() or split != "train") else tested
         asks = [{"prompt": x.caption, "object_id": x.object_id} for x in in_turns(tested, by="object_id").itertuples()]
         take(asks, config.per_category, "caption", category)
 

@@ -8,6 +8,7 @@ import pandas as pd
 import torch
 from pydantic import Field, NonNegativeInt, PositiveInt
 
+from taps3d_core.captions.phrases import held_out_rows
 from taps3d_core.clip.files import ClipConfig
 from taps3d_core.clip.model import Clip
 from taps3d_core.metrics.distances import coverage, feature_distances, set_distances
@@ -114,7 +115,10 @@ def scorecard(
     counts = np.where(pictured.variant == "real", config.real_views, pictures.count)
     table["image_features"] = pictures.features(pictured.assign(views=counts), inception, "FID")
     scorer = Clip(config.scorer, device)
-    table["hit"] = retrieval_hits(pictured[pictured.prompt.notna()], pictures, captions, scorer, config.seed)
+    taught = captions.caption[~held_out_rows(captions) & (captions.split == "train")]
+    table["familiar"] = table.prompt.isin(taught) & (samples.split.iloc[0] != "train")
+    asked = pictured[pictured.prompt.notna() & ~table.familiar[pictured.index]]
+    table["hit"] = retrieval_hits(asked, pictures, captions, scorer, config.seed)
 
     sizes = table.category[table.variant == "train"].value_counts()
 

@@ -10,6 +10,7 @@ from torch.nn import functional as F
 
 from taps3d_core.models.words import WordReader
 from taps3d_core.runtime.config import Config
+from taps3d_core.runtime.device import compiled_if_chosen
 
 TIME_FREQUENCIES = 8
 RESTART = 0.5  # the time from which a flow runs again
@@ -77,6 +78,7 @@ class FlowMapper(nn.Module):
             return text.new_zeros(len(text), self.config.width)
         return F.rms_norm(self.text(self.text_scale(text)), [self.config.width])
 
+    @compiled_if_chosen
     def guess(self, x: Tensor, time: Tensor, condition: Tensor, context: Tensor) -> Tensor:
         """The standardised code [B, D] that `x` is on its way to, at times [B, 1] from 0 (noise) to 1 (a code).
 

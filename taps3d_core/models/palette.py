@@ -9,6 +9,8 @@ import torch
 from torch import Tensor
 from torch.nn import functional as F
 
+from taps3d_core.runtime.device import constant
+
 GRAINS = 6  # tiles that a model learns
 MOTIFS = ("striped", "checked", "dotted")
 COLOR, FINISH, PATTERN = slice(0, 3), slice(3, 5), slice(5, 6)
@@ -29,7 +31,7 @@ def texture_code(paints: np.ndarray) -> np.ndarray:
 
 def paints_of(codes: Tensor) -> Tensor:
     """The inverse of `texture_code`."""
-    return codes.unflatten(-1, (-1, PAINT_DIM)) * codes.new_tensor(SPREAD) + codes.new_tensor(CENTRE)
+    return codes.unflatten(-1, (-1, PAINT_DIM)) * constant(SPREAD, codes) + constant(CENTRE, codes)
 
 
 def settled_paints(codes: Tensor, palette: Tensor, own_colors: bool) -> Tensor:
