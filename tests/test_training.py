@@ -111,7 +111,7 @@ def test_parts_are_found_by_the_kind_of_thing_and_by_place(clip):
     shapes = painted("abc")
     nouns = {"noun": ["birch", "hatchback", "teapot stand"], "category": ["object", "object", "gadget"]}
     parts = find_parts(clip, shapes, shapes.assign(rank=1, **nouns), {"gadget": ["dish", "tripod"]})
-    slots = {name: {word: int(x.argmax()) for word, x in own.named.items()} for name, own in parts.items()}
+    slots = {name: own.named for name, own in parts.items()}
     assert slots["a"].items() >= {"leaves": BODY, "trunk": SUPPORT}.items() and "wheels" not in slots["a"]
     assert slots["b"].items() >= {"roof": 2, "wheels": SUPPORT}.items() and "legs" not in slots["b"]
     assert slots["c"].items() >= {"dish": BODY, "tripod": SUPPORT}.items()

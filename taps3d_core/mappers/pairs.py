@@ -105,7 +105,7 @@ class PairMaker:
             words, factors = stretch_for(own, 0.87 < x / z < 1.15 and abs(shape.places[BODY, 1]) < 0.025, rng)
             others = [*words, *others]
         paints, looks, parts = self._repainted(row.object_id) if rng.random() > OWN_PAINTS else (shape.paints, [], [])
-        accents = [name for name, slots in self.parts[row.object_id].named.items() if slots.argmax() > SUPPORT]
+        accents = [name for name, slot in self.parts[row.object_id].named.items() if slot > SUPPORT]
         if accents and not parts and rng.random() < 0.1:  # "a rock with moss", in its own colour
             others.append(one_of(["with {}", "{}"], rng).format(one_of(accents, rng)))
         if not (looks or parts or others) and rng.random() < 0.3:
@@ -119,11 +119,12 @@ class PairMaker:
         """New paints, the words for the whole's look, and the look and name of each part that has its own."""
         rng, shape, own = self.rng, self.painted[object_id], self.parts[object_id]
         paints, taken, parts = shape.paints.copy(), np.zeros(len(shape.paints), bool), []
-        for name in rng.permutation(list(own.named))[: rng.choice(3, p=[0.45, 0.3, 0.25])]:
-            if not (slots := own.named[name] & ~taken).any() or (own.named[name] & taken)[[BODY, SUPPORT]].any():
-                continue
-            parts.append((" ".join(self.paintbox.paint(paints, shape, slots)), str(name)))
-            taken |= slots
+        # Few shapes have a given accent, so those come up more often.
+        slots = sorted(set(own.named.values()), key=lambda slot: rng.random() / (3 if slot > SUPPORT else 1))
+        for slot in slots[: rng.choice(3, p=[0.42, 0.36, 0.22])]:
+            name, alone = one_of([x for x in own.named if own.named[x] == slot], rng), np.arange(len(paints)) == slot
+            parts.append((" ".join(self.paintbox.paint(paints, shape, alone)), name))
+            taken |= alone
         if parts and ((own.lone & ~taken) @ shape.shares < 0.5 * own.lone @ shape.shares or rng.random() < 0.25):
             return paints, [], parts
         looks = self.paintbox.paint(paints, shape, own.lone & ~taken)

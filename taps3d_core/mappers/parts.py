@@ -21,7 +21,7 @@ from taps3d_core.scan.paints import BODY, SAME_PAINT, SUPPORT
 ANYTHING = {"main": "body", "top": "top", "bottom": "base"}
 # Examples of each kind, and its names for the places of `paints_by_place`. A lone colour means the first place.
 GLOSSARY = {
-    "car truck van bus tractor train": {"main": "body", "bottom": "wheels tires", "cover": "roof", "panes": "windows"},
+    "car truck van bus tractor train": {"main": "body", "bottom": "wheels tires", "roof": "roof", "panes": "windows"},
     "motorbike bicycle scooter": {"main": "body frame tank", "bottom": "wheels tires", "cover": "seat saddle"},
     "chair sofa stool bench bed": {"main": "seat cushions upholstery", "bottom": "legs frame"},
     "table desk cabinet shelf": {"main": "top tabletop", "bottom": "legs frame"},
@@ -44,14 +44,14 @@ RIVAL = 0.6  # a paint with this share of the main one's area would make a colou
 
 
 class Parts(NamedTuple):
-    named: dict[str, np.ndarray]  # which paints [K] each name covers
-    lone: np.ndarray  # and which a colour covers that names no part
+    named: dict[str, int]  # the slot of each name's paint
+    lone: np.ndarray  # the paints [K] that a colour covers if it names no part
 
 
 def paints_by_place(shape: Painted) -> dict[str, int]:
     """The slot of the paint at each place where the shape has one.
 
-    A cover is a paint high up that faces the sky, and panes are one there that faces sideways.
+    A cover is a paint in the upper half that faces the sky, and a roof one near the top. Panes face sideways.
     """
     height, upward = shape.places[:, 0], 4 * shape.places[:, 4]
     shown = (shape.shares > LEAST_SHARE) & (upward > -0.8)
@@ -60,6 +60,7 @@ def paints_by_place(shape: Painted) -> dict[str, int]:
         "top": np.where(large, 1 + height, 0),
         "bottom": np.where(large, 1 - height, 0) + 2 * (shown & (np.arange(len(shown)) == SUPPORT)),
         "cover": shape.shares * upward * (accents & (upward > 0.25)),
+        "roof": shape.shares * (accents & (upward > 0.25) & (height > 0.3)),
         "panes": shape.shares * (accents & (np.abs(upward) < 0.55)),
     }
     found = {place: int(score.argmax()) for place, score in scores.items() if score.any()}
@@ -71,7 +72,7 @@ def paints_by_place(shape: Painted) -> dict[str, int]:
 def parts_of(shape: Painted, glossary: Mapping[str, str], own_names: Sequence[str]) -> Parts:
     places, slots = paints_by_place(shape), np.arange(len(shape.shares))
     entries = [*ANYTHING.items(), *glossary.items(), *zip(("main", "bottom"), own_names, strict=False)]
-    named = {name: slots == places[at] for at, words in entries if at in places for name in words.split()}
+    named = {name: places[at] for at, words in entries if at in places for name in words.split()}
     first = next(iter(glossary))
     lone = slots == places.get(first, BODY)
     if first == "main":

@@ -76,14 +76,14 @@ class Paintbox:
     def paint(self, paints: np.ndarray, shape: Painted, slots: np.ndarray) -> list[str]:
         """Give some `slots` [K] of the paints a look at random, and return the words for it."""
         kind, words = self.rng.random(), []
-        if kind < 0.1:
+        if kind < 0.12:
             words, paints[slots, PATTERN] = [one_of(MOTIF_WORDS[motif := one_of(MOTIFS, self.rng)], self.rng)], 0
             paints[slots, MOTIF] = np.array(MOTIFS) == motif
-        elif kind < 0.14:
+        elif kind < 0.18:
             words = [one_of(METAL_WORDS, self.rng)]
             paints[slots] = 0
             paints[slots, COLOR], paints[slots, FINISH] = STEEL, METAL
-        elif kind < 0.14 + 0.03 * min(len(self.donors), 4):
+        elif kind < 0.18 + 0.03 * min(len(self.donors), 4):
             words = [one_of(list(self.donors), self.rng)]
             paints[slots], paints[slots, PATTERN] = one_of(self.donors[words[0]], self.rng).paints[BODY], 0
         if words and self.rng.random() < 0.65:

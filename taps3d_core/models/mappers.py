@@ -77,9 +77,10 @@ class Mappers(nn.Module):
         self.texture: FlowMapper | PaperMapper
         if flow:
             shaping = WordReader(lexicon.words, lexicon.shaping, flow.width) if lexicon else None
-            painting = WordReader(lexicon.words, lexicon.words, flow.width) if lexicon else None
+            painting = WordReader(lexicon.words, lexicon.painting, flow.width) if lexicon else None
             self.geometry = FlowMapper(flow, generator.geometry_dim, text_dim, int(self.takes_adventure), shaping)
-            once = flow.model_copy(update={"restarts": 0})
+            # Paint bears more guidance than shape does, and needs it to tell two colours apart.
+            once = flow.model_copy(update={"restarts": 0, "guidance": flow.guidance ** (2 if lexicon else 1)})
             self.texture = FlowMapper(once, generator.texture_dim, text_dim, generator.geometry_dim, painting)
         else:
             self.geometry = PaperMapper(generator.geometry_dim, text_dim, truncation)

@@ -30,6 +30,11 @@ class LexiconCard(Config):
     def shaping(self) -> set[str]:
         return {word for words in self.by_category.values() for word in words}
 
+    @property
+    def painting(self) -> set[str]:
+        """All but the things' nouns, so that a colour means the same beside any of them. The shape says the rest."""
+        return set(self.words) - {word for noun in self.things for word in noun.split()} | set(self.parts)
+
 
 class Lexicon(nn.Module):
     """CLIP's embeddings of the taught words and of some training objects, by which other words are placed."""
