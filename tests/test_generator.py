@@ -150,14 +150,15 @@ def test_missing_and_foreign_files_are_refused(tmp_path):
         PublishedConfig(category=None, checkpoint="x.pt", cube=None, truncation=1.0)
 
 
-@pytest.mark.parametrize("folder", [DATA / f"format-{version}" for version in (1, 2, 3, 4)])
+@pytest.mark.parametrize("folder", [DATA / f"format-{version}" for version in (1, 2, 3, 4, 5)])
 def test_what_earlier_formats_stored_opens_whole(folder):
     model, stored = Model.load(folder, torch.device("cpu")), np.load(folder / "outputs.npz")
     text, points = torch.tensor(stored["text"]), torch.tensor(stored["points"])
     fields = model.generator(model.mappers(model.mappers.noise([0, 1]), text))
-    found = model.generator.sdf(fields, points), model.generator.color(fields, points, points), model.gate(text)
-    for values, name in zip(found, ("sdf", "color", "gate"), strict=True):
-        np.testing.assert_allclose(values, stored[name], atol=1e-4)
+    found = {"sdf": model.generator.sdf(fields, points), "color": model.generator.color(fields, points, points)}
+    found |= {"gate": model.gate(text)} if model.gate else {}
+    for name in set(stored) - {"text", "points"}:
+        np.testing.assert_allclose(found[name], stored[name], atol=1e-4)
     assert list(read_table(DATA / "format-1/captions.parquet")["rank"]) == [1, 2, 3]
 
 

@@ -12,7 +12,7 @@ backbone:
   steps: 30000
   prior_steps: 3000
 train:
-  pairs: 100000
-  warm_steps: 5000
+  pairs: 300000
+  warm_steps: 10000
   align:
     steps: 300
