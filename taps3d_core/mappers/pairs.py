@@ -36,6 +36,7 @@ class Pair:
     text: str
     paints: np.ndarray  # [K, PAINT_DIM]
     factors: np.ndarray  # [3], by which the shape is stretched
+    whole: bool  # whether it names a small part, which a graft might cut away
     reserved: bool  # whether it holds two words that training must never see together
 
 
@@ -74,7 +75,8 @@ class PairMaker:
         self.captions, self.parts, self.rng, self.withholds = captions, parts, rng, withholds(captions)
         self.painted, self.alike = painted_shapes(shapes), like_shapes(shapes)
         self.sides = dict(zip(shapes.object_id, sides(torch.tensor(np.stack(shapes.code))).numpy(), strict=True))
-        self.surface = {word for word, kind in kinds.items() if kind in ("color", "pattern", "material")}
+        self.textures = {word for word, kind in kinds.items() if kind in ("pattern", "material")}
+        self.surface = self.textures | {word for word, kind in kinds.items() if kind == "color"}
         said = captions.explode("adjectives").groupby("adjectives").object_id.unique()
         materials = [word for word in said.index if kinds.get(word) == "material"]
         donors = {word: [self.painted[name] for name in said[word]] for word in materials}
@@ -86,14 +88,16 @@ class PairMaker:
     def draw(self, count: int, change: bool) -> Iterator[Pair]:
         """Unless shapes may `change`, only the captions as they are."""
         for row in draw_captions(self.captions, count, self.rng).itertuples():
-            yield self._changed(row) if change and self.rng.random() > AS_IT_IS else self._as_it_is(row)
+            # A shape's own markings would teach "wooden" or "striped" to mean whatever markings a shape has.
+            as_it_is = not change or (self.rng.random() < AS_IT_IS and self.textures.isdisjoint(row.adjectives))
+            yield self._as_it_is(row) if as_it_is else self._changed(row)
 
     def colorless(self, text: str) -> str:
         return " ".join(word for word in tokens(text) if word not in self.looks)
 
     def _as_it_is(self, row: Any) -> Pair:
         paints = self.painted[row.object_id].paints
-        return Pair(row.object_id, row.category, row.noun, row.caption, paints, np.ones(3, np.float32), False)
+        return Pair(row.object_id, row.category, row.noun, row.caption, paints, np.ones(3, np.float32), False, False)
 
     def _changed(self, row: Any) -> Pair:
         rng, shape, factors = self.rng, self.painted[row.object_id], np.ones(3, np.float32)
@@ -113,7 +117,9 @@ class PairMaker:
         terms = [word for word in (*others, *looks, *(look for look, _ in parts)) if word != "and"]
         reserved = self.withholds and held_out(terms, noun)
         text = wording(looks, others, noun, parts, rng)
-        return Pair(row.object_id, row.category, noun, text, paints, factors, reserved)
+        return Pair(
+            row.object_id, row.category, noun, text, paints, factors, bool({*tokens(text)} & {*accents}), reserved
+        )
 
     def _repainted(self, object_id: str) -> tuple[np.ndarray, list[str], list[tuple[str, str]]]:
         """New paints, the words for the whole's look, and the look and name of each part that has its own."""
@@ -121,16 +127,19 @@ class PairMaker:
         paints, taken, parts = shape.paints.copy(), np.zeros(len(shape.paints), bool), []
         # Few shapes have a given accent, so those come up more often.
         slots = sorted(set(own.named.values()), key=lambda slot: rng.random() / (3 if slot > SUPPORT else 1))
-        for slot in slots[: rng.choice(3, p=[0.42, 0.36, 0.22])]:
-            name, alone = one_of([x for x in own.named if own.named[x] == slot], rng), np.arange(len(paints)) == slot
-            parts.append((" ".join(self.paintbox.paint(paints, shape, alone)), name))
-            taken |= alone
+        slots = slots[: rng.choice(3, p=[0.42, 0.36, 0.22])]
+        for slot in slots:
+            covered = own.lone.copy() if slot == BODY and own.lone[BODY] else np.zeros_like(taken)
+            covered[[SUPPORT, *slots]], covered[slot] = False, True
+            name = one_of([name for name in own.named if own.named[name] == slot], rng)
+            parts.append((" ".join(self.paintbox.paint(paints, shape, covered)), name))
+            taken |= covered
         if parts and ((own.lone & ~taken) @ shape.shares < 0.5 * own.lone @ shape.shares or rng.random() < 0.25):
             return paints, [], parts
         looks = self.paintbox.paint(paints, shape, own.lone & ~taken)
         rest = shape.shares * ~own.lone
         if not parts and rest.max() > 0.05 and rng.random() < 0.08:  # "a red and white car"
             looks += ["and", *self.paintbox.paint(paints, shape, rest == rest.max())]
-        elif not parts and looks[-1] in WOODS:  # people mean all of it
-            paints[SUPPORT] = paints[own.lone.argmax()]
+        elif not parts and set(looks) & set(WOODS):  # people mean all of it
+            paints[(shape.shares > 0.1) | (np.arange(len(paints)) == SUPPORT)] = paints[own.lone.argmax()]
         return paints, looks, parts

@@ -23,7 +23,7 @@ ANYTHING = {"main": "body", "top": "top", "bottom": "base"}
 GLOSSARY = {
     "car truck van bus tractor train": {"main": "body", "bottom": "wheels tires", "roof": "roof", "panes": "windows"},
     "motorbike bicycle scooter": {"main": "body frame tank", "bottom": "wheels tires", "cover": "seat saddle"},
-    "chair sofa stool bench bed": {"main": "seat cushions upholstery", "bottom": "legs frame"},
+    "chair sofa stool bench bed": {"main": "upholstery", "deck": "seat cushions", "bottom": "legs frame"},
     "table desk cabinet shelf": {"main": "top tabletop", "bottom": "legs frame"},
     "lamp lantern umbrella": {"top": "shade", "bottom": "stand"},
     "tree pine oak palm": {"top": "leaves foliage crown", "bottom": "trunk bark"},
@@ -52,6 +52,7 @@ def paints_by_place(shape: Painted) -> dict[str, int]:
     """The slot of the paint at each place where the shape has one.
 
     A cover is a paint in the upper half that faces the sky, and a roof one near the top. Panes face sideways.
+    The deck is a large accent that faces the sky at any height, or else the body.
     """
     height, upward = shape.places[:, 0], 4 * shape.places[:, 4]
     shown = (shape.shares > LEAST_SHARE) & (upward > -0.8)
@@ -61,12 +62,13 @@ def paints_by_place(shape: Painted) -> dict[str, int]:
         "bottom": np.where(large, 1 - height, 0) + 2 * (shown & (np.arange(len(shown)) == SUPPORT)),
         "cover": shape.shares * upward * (accents & (upward > 0.25)),
         "roof": shape.shares * (accents & (upward > 0.25) & (height > 0.3)),
+        "deck": shape.shares * (large & (upward > 0.15) & (np.arange(len(shown)) > SUPPORT)),
         "panes": shape.shares * (accents & (np.abs(upward) < 0.55)),
     }
     found = {place: int(score.argmax()) for place, score in scores.items() if score.any()}
     if found.get("top") == found.get("bottom"):
         found = {place: slot for place, slot in found.items() if place not in ("top", "bottom")}
-    return {"main": BODY} | found
+    return {"main": BODY, "deck": BODY} | found
 
 
 def parts_of(shape: Painted, glossary: Mapping[str, str], own_names: Sequence[str]) -> Parts:
@@ -77,6 +79,7 @@ def parts_of(shape: Painted, glossary: Mapping[str, str], own_names: Sequence[st
     lone = slots == places.get(first, BODY)
     if first == "main":
         lone |= (shape.shares > RIVAL * shape.shares[BODY]) & (4 * shape.places[:, 4] > -0.8)
+    lone[places["deck"]] |= "deck" in glossary
     # A support may be only the lower part of the body's paint.
     lone[:2] |= lone[:2].any() and np.linalg.norm(np.diff(shape.paints[:2, COLOR], axis=0)) < SAME_PAINT
     return Parts(named, lone)

@@ -90,7 +90,7 @@ class Paintbox:
             return words
         name = one_of(self.names[self.rng.choice(3, p=[0.58, 0.24, 0.18])], self.rng)
         recolor(paints, shape if not words else shape._replace(spreads=0 * shape.spreads), slots, self._shade(name))
-        return [name, *words]
+        return [name, *words] if self.rng.random() < 0.5 else [*words, name]
 
     def _shade(self, name: str) -> np.ndarray:
         if name in self.shades and self.rng.random() < OWN_SHADE:

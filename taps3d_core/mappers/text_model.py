@@ -90,7 +90,10 @@ def paired_examples(pairs: list[Pair], shapes: pd.DataFrame, texts: Tensor, colo
     rows = pd.Index(shapes.object_id).get_indexer(pd.Index([pair.object_id for pair in pairs]))
     textures = texture_code(np.stack([pair.paints for pair in pairs]))
     factors = torch.tensor(np.stack([pair.factors for pair in pairs]), device=texts.device)
-    return Examples(torch.tensor(rows, device=texts.device), factors.new_tensor(textures), texts, colorless, factors)
+    whole = torch.tensor([pair.whole for pair in pairs], device=texts.device)
+    return Examples(
+        torch.tensor(rows, device=texts.device), factors.new_tensor(textures), texts, colorless, factors, whole
+    )
 
 
 def pictured_examples(shapes: pd.DataFrame, views: Mapping[str, Arrays], clip: Clip) -> Examples:

@@ -19,8 +19,8 @@ from taps3d_core.runtime.files import NO_MEMO, Memo
 
 BATCH, NEIGHBOURS = 256, 6
 CODES = 4  # geometry codes a text, which cost less than as many texts
-FULL_ADVENTURE = 0.65  # from here on, every shape that has grafts gives one
-TIMID = 0.65  # how much rarer a shape without grafts becomes there
+FULL_ADVENTURE = 0.5  # from here on, every shape that has grafts gives one
+TIMID = 0.8  # how much rarer a shape without grafts becomes there
 NO_TEXT = 0.1  # share of steps without the text, which guidance needs
 
 
@@ -50,12 +50,15 @@ class CodeCloud:
         timid = chance < TIMID * (self.plenty - self.counts[shapes]) / max(self.plenty, 1)
         return (1.2 * adventure * torch.where(timid, 0.4, 1) - 0.1).clamp(0, 1)
 
-    def draw(self, shapes: Tensor, adventure: Tensor) -> Tensor:
-        """A code [B, D] near each of these shapes [B]. With more adventure [B], more are grafts, and newer ones."""
+    def draw(self, shapes: Tensor, adventure: Tensor, whole: Tensor | bool = False) -> Tensor:
+        """A code [B, D] near each of these shapes [B]. With more adventure [B], more are grafts, and newer ones.
+
+        None is a graft if it must stay `whole` [B].
+        """
         a, b = (self.neighbours[shapes, torch.randint_like(shapes, self.neighbours.shape[1])] for _ in range(2))
         daring, counts = (adventure / FULL_ADVENTURE).clamp(max=1), self.counts[shapes]
         rank = torch.rand_like(adventure) ** (2 ** (4 * (FULL_ADVENTURE - adventure)))
-        grafted = (torch.rand_like(adventure) < daring) & (counts > 0)
+        grafted = (torch.rand_like(adventure) < daring) & (counts > 0) & (whole == 0)
         graft = self.grafts[self.starts[shapes] + (0.999 * rank * counts).long()]
         # Moving along the difference of two neighbours keeps the spread that moving towards one would shrink.
         varied = self.codes[shapes] + self.blend * (self.codes[a] - self.codes[b])
@@ -70,10 +73,11 @@ class Examples:
     texts: Tensor  # [N, T], embeddings or rows of words; T is 0 for a prior
     colorless: Tensor | None = None  # [N, T], embeddings of the same texts without their colours
     factors: Tensor | None = None  # [N, 3], by which the texts ask for the shapes to be stretched
+    whole: Tensor | None = None  # [N], whether a text is true only of the shape without a graft
 
     def draw(self, cloud: CodeCloud, rows: Tensor, adventure: Tensor) -> Tensor:
         """A geometry code [B, D] for each of these examples [B]."""
-        codes = cloud.draw(self.shapes[rows], adventure)
+        codes = cloud.draw(self.shapes[rows], adventure, False if self.whole is None else self.whole[rows])
         return codes if self.factors is None else reshaped(codes, self.factors[rows])
 
 
