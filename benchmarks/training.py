@@ -108,7 +108,7 @@ def recipes(scratch: Path) -> Iterator[Row]:
     yield Row(
         f"Training to R-Precision {reached:.1f}% ({BRIEF['warm_steps']} warm steps)",
         ours,
-        f"The paper's recipe, {PAPER_STEPS} steps of 16, reaching {final:.1f}%",
+        f"The paper's recipe, {PAPER_STEPS} steps of 8, reaching {final:.1f}%",
         theirs if reached >= final else None,
         "10x",
         f"{len(prompts)} prompts; chance is 1%",

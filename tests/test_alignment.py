@@ -41,8 +41,10 @@ def config(**changes):
 class Balls(Generator):
     """A texture code is a colour."""
 
+    paints = True
+
     def forward(self, codes):
-        return Fields(torch.sigmoid(codes.texture[:, None, :3].float() - 0.5))
+        return Fields(torch.sigmoid(codes.texture[:, None, :3].float()))
 
     def span(self, shape):
         return torch.ones_like(shape.box)
@@ -62,6 +64,7 @@ def model_of(generator=None):
     torch.manual_seed(0)
     model = Model(ModelCard(generator=generator or STYLE, flow=None, text_dim=512, clip=None, categories=["ball"]))
     model.generator = model.generator.requires_grad_(False) if generator else Balls(8, 8, 24)
+    model.mappers = Mappers(model.generator, 512, None)
     model.mappers.start_from(Mappers(model.generator, 0, None))
     return model
 

@@ -43,9 +43,9 @@ variants:
   own_samples:
     title: Warm start from own samples
     train: {own_samples: 1000}
-  paper: # for as long as the default's `train` stage
+  paper: # the paper-training preset's
     title: The paper's training
     train:
       mapper: paper
       warm_steps: 0
-      align: {steps: 80, batch: 16, geometry_rate: 0.004, texture_rate: 0.0005, anchor: 0.0}
+      align: {steps: 280, geometry_rate: 0.0, texture_rate: 0.01, first_layer_gain: 1000.0, decay: 0.5, anchor: 0.0}

@@ -86,7 +86,7 @@ def head(width: int, outputs: int) -> nn.Sequential:
 
 
 class CompactGenerator(Generator[CompactFields]):
-    grafts = True
+    grafts = paints = True
     palette: Tensor  # the collection's colours and finishes [P, 5]
     finer_planes: Tensor
     finer_lines: Tensor

@@ -39,6 +39,7 @@ class Generator(nn.Module, Generic[F]):
     """Calling one on `Codes` gives their fields. Points are in the frame of `render/camera.py`."""
 
     grafts = False  # whether a code can join two forms, and its mappers take an `adventure`
+    paints = False  # whether a texture code lists colours, centred on gray
     growth = 0.0  # how far its surfaces lie outside those of the shapes that they stand for
     tolerance = 0.0007  # the error that export may make to save triangles
 

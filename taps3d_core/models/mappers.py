@@ -30,14 +30,17 @@ def adventure_context(adventure: Tensor) -> Tensor:
 
 
 class PaperMapper(nn.Module):
-    """w = f_map(z, f_t(text)) (appendix B). Without text, it is GET3D's mapping network."""
+    """w = f_map(z, f_t(text)) (appendix B). Without text, it is GET3D's mapping network.
+
+    For `centred` codes, which GET3D lacks, the last activation is left out: it would damp their lower half five-fold.
+    """
 
     noise_dim = WIDTH
     w_avg: Tensor | None
 
-    def __init__(self, dim: int, text_dim: int, truncation: float = 1) -> None:
+    def __init__(self, dim: int, text_dim: int, truncation: float = 1, centred: bool = False) -> None:
         super().__init__()
-        self.truncation = truncation
+        self.truncation, self.centred = truncation, centred
         self.register_buffer("w_avg", torch.zeros(dim) if truncation < 1 else None)
         self.text = nn.ModuleList(
             Dense(inputs, WIDTH, MULTIPLIER) for inputs in ([text_dim, WIDTH] if text_dim else [])
@@ -51,8 +54,8 @@ class PaperMapper(nn.Module):
             for layer in self.text:
                 text = activate(layer(text))
             x = torch.cat([x, rms_normalize(text)], 1)
-        for layer in self.layers:
-            x = activate(layer(x))
+        for depth, layer in enumerate(self.layers, 1):
+            x = layer(x) if self.centred and depth == DEPTH else activate(layer(x))
         return x if self.w_avg is None else self.w_avg.lerp(x.float(), self.truncation)
 
 
@@ -83,7 +86,7 @@ class Mappers(nn.Module):
             self.texture = FlowMapper(once, generator.texture_dim, text_dim, generator.geometry_dim, painting)
         else:
             self.geometry = PaperMapper(generator.geometry_dim, text_dim, truncation)
-            self.texture = PaperMapper(generator.texture_dim, text_dim, truncation)
+            self.texture = PaperMapper(generator.texture_dim, text_dim, truncation, generator.paints)
 
     def shape_code(self, noise: Tensor, text: Tensor, adventure: float = ADVENTURE) -> Tensor:
         return self.geometry(noise, text, adventure_context(noise.new_full([len(noise), 1], adventure)))

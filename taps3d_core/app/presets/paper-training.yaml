@@ -1,11 +1,12 @@
-# The paper's training as written: appendix B's mappers start from the unconditional backbone and follow
-# L_clip + L_img alone. The steps take about as long as the default's whole `train` stage, far less than the paper's.
+# Appendix B's mappers start from the unconditional backbone and follow L_clip + L_img alone. Use it on one category.
+# The paper's rates move nothing in so few steps: docs/paper.md gives the departures, and what this learns.
 train:
   mapper: paper
   warm_steps: 0
   align:
-    steps: 80
-    batch: 16
-    geometry_rate: 0.004
-    texture_rate: 0.0005
+    steps: 280
+    geometry_rate: 0.0
+    texture_rate: 0.01
+    first_layer_gain: 1000.0
+    decay: 0.5
     anchor: 0.0
