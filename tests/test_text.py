@@ -163,7 +163,9 @@ def test_with_no_network_the_message_says_what_to_download(clip, shell, tmp_path
     assert "hf download timm/vit_base_patch32_clip_224.openai" in message and str(tmp_path) in message
 
 
-@pytest.mark.parametrize(("arc", "views", "expected"), [(360, 1, [1]), (150, 2, [2, 4]), (10, 1, [4]), (360, 9, [0, 1, 2, 3, 4])])
+@pytest.mark.parametrize(
+    ("arc", "views", "expected"), [(360, 1, [1]), (150, 2, [2, 4]), (10, 1, [4]), (360, 9, [0, 1, 2, 3, 4])]
+)
 def test_an_object_is_embedded_from_views_of_its_front(clip, monkeypatch, arc, views, expected):
     monkeypatch.setattr("taps3d_core.clip.embedding.shared_clip", lambda _: clip)
     cameras = np.array([[90.0, 0], [0, 0], [330, 0], [-155, 0], [280, 0]])
