@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 import torch
+from torch.nn import functional as F
 from torch.utils._python_dispatch import TorchDispatchMode
 
 from taps3d_core.geometry.materials import png
@@ -44,7 +45,7 @@ class Balls(Generator):
     paints = True
 
     def forward(self, codes):
-        return Fields(torch.sigmoid(codes.texture[:, None, :3].float()))
+        return Fields(0.5 + 0.1 * codes.texture[:, None, :3].float())
 
     def span(self, shape):
         return torch.ones_like(shape.box)
@@ -91,7 +92,7 @@ def test_equation_3_sums_them_over_one_background(monkeypatch):
         size = 2
 
         def images(self, images):
-            return torch.nn.functional.normalize(images.mean((2, 3)))
+            return F.normalize(images.mean((2, 3)))
 
     fake, real, behind = torch.zeros(1, 4, 2, 2), torch.zeros(1, 4, 2, 2), torch.zeros(1, 3, 2, 2)
     fake[:, [0, 3], 0], real[:, [1, 3], 0], behind[:, 2] = 1, 1, 0.75  # red and green, before blue
@@ -116,11 +117,23 @@ def test_the_average_halves_the_past_every_half_life():
     assert weight.item() == pytest.approx(2)
 
 
-def test_a_short_run_lowers_the_loss_and_learns_colours(clip, views):
-    model, short = (
-        model_of(),
-        config(steps=30, batch=3, geometry_rate=0.0, texture_rate=0.01, first_layer_gain=1000.0, decay=0.5),
-    )
+class Hues:
+    """Stands in for CLIP, which needs far more steps: it embeds a colour and its name alike."""
+
+    size, device = 32, torch.device("cpu")
+
+    def images(self, images):
+        return F.normalize(F.pad(images[:, :, 12:20, 12:20].mean((2, 3)) - 0.3, (0, 509)))
+
+    def texts(self, texts):
+        colors = torch.tensor([COLORS[text.split()[1]] for text in texts]) / 255
+        return self.images(colors[:, :, None, None].expand(-1, -1, 32, 32))
+
+
+@pytest.mark.parametrize("without", ["clip_weight", "image_weight"])
+def test_either_loss_falls_in_a_short_run_and_teaches_colours(views, without):
+    rates = {"geometry_rate": 0.0, "texture_rate": 0.01, "first_layer_gain": 1000.0, "decay": 0.5}
+    model, clip, short = model_of(), Hues(), config(steps=40, batch=4, size=32, **rates, **{without: 0.0})
     texts, noise = clip.texts(list(CAPTIONS.caption)).repeat(10, 1), model.mappers.noise(range(30))
 
     def right():
@@ -129,8 +142,8 @@ def test_a_short_run_lowers_the_loss_and_learns_colours(clip, views):
 
     assert right() < 0.4
     curve = align(model, clip, CAPTIONS, views, short, False, np.random.default_rng(0), NO_MEMO)
-    assert right() > 0.9 and not curve.skipped.any()
-    assert all(curve[name][-8:].mean() < curve[name][:4].mean() - 0.02 for name in ("clip", "image"))
+    loss = curve["image" if without == "clip_weight" else "clip"]
+    assert right() > 0.9 and loss[-5:].mean() < 0.2 * loss[:3].mean() and not curve.skipped.any()
 
 
 def test_a_step_is_the_same_whoever_draws_it(clip, views):
