@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 import torch
 
-from taps3d_core.captions.colors import named_colors
+from taps3d_core.captions.colors import BASIC, named_colors
 from taps3d_core.captions.phrases import held_out, held_out_rows, withholds
 from taps3d_core.captions.retrieval import WOODS
 from taps3d_core.geometry.cloud import nearest_outlines
@@ -114,7 +114,11 @@ class PairMaker:
             others.append(one_of(["with {}", "{}"], rng).format(one_of(accents, rng)))
         if not (looks or parts or others) and rng.random() < 0.3:
             paints = swapped(shape, self.painted[one_of(self.alike[row.object_id], rng)])
-        terms = [word for word in (*others, *looks, *(look for look, _ in parts)) if word != "and"]
+        terms = [
+            word
+            for word in (*others, *looks, *(word for look, _ in parts for word in look.split(" and ")))
+            if word != "and"
+        ]
         reserved = self.withholds and held_out(terms, noun)
         text = wording(looks, others, noun, parts, rng)
         return Pair(
@@ -138,8 +142,10 @@ class PairMaker:
             return paints, [], parts
         looks = self.paintbox.paint(paints, shape, own.lone & ~taken)
         rest = shape.shares * ~own.lone
-        if not parts and rest.max() > 0.05 and rng.random() < 0.08:  # "a red and white car"
-            looks += ["and", *self.paintbox.paint(paints, shape, rest == rest.max())]
+        if (
+            not parts and looks[0] in BASIC and len(looks) == 1 and rest.max() > 0.05 and rng.random() < 0.15
+        ):  # "a red and white car"
+            looks += ["and", self.paintbox.color(paints, shape, rest == rest.max())]
         elif not parts and set(looks) & set(WOODS):  # people mean all of it
             paints[(shape.shares > 0.1) | (np.arange(len(paints)) == SUPPORT)] = paints[own.lone.argmax()]
         return paints, looks, parts

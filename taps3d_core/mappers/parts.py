@@ -63,7 +63,7 @@ def paints_by_place(shape: Painted) -> dict[str, int]:
         "cover": shape.shares * upward * (accents & (upward > 0.25)),
         "roof": shape.shares * (accents & (upward > 0.25) & (height > 0.3)),
         "deck": shape.shares * (large & (upward > 0.15) & (np.arange(len(shown)) > SUPPORT)),
-        "panes": shape.shares * (accents & (np.abs(upward) < 0.55)),
+        "panes": shape.shares * (accents & (np.abs(upward) < 0.55) & (height < 0.28)),
     }
     found = {place: int(score.argmax()) for place, score in scores.items() if score.any()}
     if found.get("top") == found.get("bottom"):

@@ -88,9 +88,15 @@ class Paintbox:
             paints[slots], paints[slots, PATTERN] = one_of(self.donors[words[0]], self.rng).paints[BODY], 0
         if words and self.rng.random() < 0.65:
             return words
+        name = self.color(paints, shape if not words else shape._replace(spreads=0 * shape.spreads), slots)
+        words = [name, *words] if self.rng.random() < 0.5 else [*words, name]
+        return [words[0], "and", words[1]] if len(words) > 1 and self.rng.random() < 0.15 else words
+
+    def color(self, paints: np.ndarray, shape: Painted, slots: np.ndarray) -> str:
+        """Likewise, a colour alone."""
         name = one_of(self.names[self.rng.choice(3, p=[0.58, 0.24, 0.18])], self.rng)
-        recolor(paints, shape if not words else shape._replace(spreads=0 * shape.spreads), slots, self._shade(name))
-        return [name, *words] if self.rng.random() < 0.5 else [*words, name]
+        recolor(paints, shape, slots, self._shade(name))
+        return name
 
     def _shade(self, name: str) -> np.ndarray:
         if name in self.shades and self.rng.random() < OWN_SHADE:

@@ -11,9 +11,10 @@ from taps3d_core.prompts.wording import tokens
 
 DETERMINERS = {"a", "an", "the", "one", "some", "another"}
 JOINS = {"and", "or", "plus", ","}
-AFTER_SUBJECT = {"that", "which", "whose", "made", "painted", "to", "next", "no", "not", "having", "but"}
+AFTER_SUBJECT = {"that", "which", "whose", "made", "painted", "to", "next", "no", "not", "but"}
 NEGATIONS = {"not", "no", "non", "never", "except", "neither", "nor", "without", "minus", "lacking", "missing"}
-NUMBERS = dict(zip("23456789", ["two", "three", "four", "five", "six", "seven", "eight", "nine"], strict=True))
+PLAINER = {"coloured": "colored", "having": "with", "featuring": "with"}
+PLAINER |= dict(zip("23456789", ["two", "three", "four", "five", "six", "seven", "eight", "nine"], strict=True))
 CLOSED = ("DT", "IN", "CC", "TO", "PR", "MD", "W", "EX", "UH", "VBZ", "VBP", "PDT", ",")  # Penn Treebank tags
 
 
@@ -49,7 +50,7 @@ class Parsed(NamedTuple):
 
 def plain_words(prompt: str) -> list[str]:
     text = re.sub(r"['\u2019]\w{1,2}\b", "", re.sub(r"n['\u2019]t\b", " not", prompt.lower()))
-    return [NUMBERS.get(word, word) for word in tokens(text.replace("coloured", "colored").replace("w/o", "without"))]
+    return [PLAINER.get(word, word) for word in tokens(text.replace("w/o", "without"))]
 
 
 def parse(words: list[str], nouns: Collection[str], not_nouns: Collection[str]) -> Parsed:
