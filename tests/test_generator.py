@@ -79,7 +79,7 @@ def test_synthesis_conformance(checkpoint, device):
 @pytest.mark.parametrize(("truncation", "suffix"), [(1.0, ""), (0.7, "_psi07")])
 def test_mapper_conformance_also_once_they_take_text(checkpoint, truncation, suffix):
     backbone = load(checkpoint, truncation)
-    conditioned = Mappers(backbone.card.generator, 512, None, truncation).requires_grad_(False)
+    conditioned = Mappers(backbone.generator, 512, None, truncation).requires_grad_(False)
     conditioned.start_from(backbone.mappers)
     for mappers in (backbone.mappers, conditioned):
         codes = mappers(NOISE, torch.tensor(VECTOR["taps_text"]))
