@@ -112,7 +112,7 @@ def test_split_lists_must_leave_each_category_something_to_train_on(tmp_path):
         ({"vocab": {"nouns": {"car": ["van", ""]}}}, "vocab.nouns.car: entry 2 is empty"),
         ({"caption": {"parts": {"tree": ["crown", "trunk"]}}}, "caption.parts: .* no category 'tree'"),
         ({"report": {"prompts": ["a car", " "]}}, "report.prompts: entry 2 is empty"),
-        ({"prepare": {"categories": {"car": "car"}}}, "prepare.categories does nothing"),
+        ({"prepare": {"categories": {"car": "car", "tree": "tree"}}}, "prepare.categories: no model matches tree"),
     ],
 )
 def test_params_that_do_nothing_are_refused(change, message):

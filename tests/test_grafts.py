@@ -58,6 +58,7 @@ def generator(monkeypatch):
     sizes = {"form_dim": 1, "hidden": 2, "planes": 8, "head_width": 4, "paints": 2, "pattern_size": 8, "lattice": 64}
     config = CompactConfig(**sizes, patterns=0, palette=1, growth=0.005, tolerance=0.001, axes=np.eye(3).tolist())
     made = CompactGenerator(config).requires_grad_(False)
+    monkeypatch.setattr("taps3d_core.models.compact.blurred", lambda lines: lines)
     made.hidden, made.grids = lambda forms: forms, lambda hidden: (hidden, hidden)
     made.distance_head, made.paint_head = nn.Identity(), nn.Linear(1, 2).requires_grad_(False)
     made.paint_head.weight[:], made.paint_head.bias[:] = 0, torch.tensor([5, 0])
