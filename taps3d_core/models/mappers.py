@@ -104,8 +104,9 @@ class Mappers(nn.Module):
         assert isinstance(self.geometry, FlowMapper)
         start, end = map(self.geometry.condition, texts)
         context, geometry = adventure_context(start.new_full([1, 1], adventure)), codes.geometry
-        for run in range(1, 3):
-            geometry = self.geometry.settle(geometry, noise.geometry.roll(run, 1), start.lerp(end, share), context)
+        # It never learned a mixed text, so the last runs take the nearer one.
+        for run, weight in enumerate([share, *[float(share > 0.5)] * 3], 1):
+            geometry = self.geometry.settle(geometry, noise.geometry.roll(run, 1), start.lerp(end, weight), context)
         start, end = (self.texture(noise.texture, text, geometry) for text in texts)
         return Codes(geometry, start.lerp(end, share))
 
