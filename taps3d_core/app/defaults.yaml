@@ -86,7 +86,7 @@ train:
   repaint: true # most pairs are of copies that are stretched or repainted to make a word true, in people's wording
   grafts: 8 # new shapes to learn for each training shape, each with a part of a like one; 0 gives copies
   own_samples: 0 # pair captions with this many of the backbone's own samples instead; a published one needs thousands
-  warm_steps: 2200 # about 60 ms each; the paper has 0
+  warm_steps: 2200 # about 75 ms each; the paper has 0
   color_penalty: 2.0 # for mapper paper only: keeps colour words from changing the shape
   blend: 0.0 # how far codes vary, as a share of how like shapes differ; only a published backbone's vary soundly
   distil_steps: 1000 # for mapper paper only

@@ -50,11 +50,11 @@ def minutes_to_run(params: dict, objects: int) -> float | None:
     )
     view = 0.4 if params["render"]["engine"] == "blender" else 0.0012
     seconds = [
-        75,
-        objects * (0.06 + view * params["render"]["views"] + 0.14 * params["embed"]["views"]),
-        backbone["steps"] * backbone["batch"] * 0.0006 * (1 + texels),
-        train["warm_steps"] * 0.055 + train["align"]["steps"] * train["align"]["batch"] * 0.08,
-        4 * (sample["per_category"] * 0.39 + (3 * sample["per_category"] + 2 * sample["probes"]) * 0.04 * cells),
+        120,
+        objects * (0.3 + view * params["render"]["views"] + 0.17 * params["embed"]["views"]),
+        backbone["steps"] * backbone["batch"] * 0.0015 * (1 + texels),
+        train["warm_steps"] * 0.075 + train["align"]["steps"] * train["align"]["batch"] * 0.16,
+        4 * (sample["per_category"] * 1.2 + (3 * sample["per_category"] + 2 * sample["probes"]) * 0.13 * cells),
     ]
     return sum(seconds) / 60
 
