@@ -215,3 +215,12 @@ def test_with_no_pair_withheld_any_caption_is_drawn_for_fid(withhold):
     config = SampleConfig(**plain(default_params()["sample"]) | {"probes": 0})
     prompts = unseen_prompts(captions, captions[["object_id"]], ["car"], {}, config)
     assert (set(prompts.prompt) == set(captions.caption)) != withhold
+
+
+def test_a_category_with_no_unseen_caption_is_still_sampled():
+    rows = [(split, split, "a rock", []) for split in ("train", "test")]
+    captions = pd.DataFrame(rows, columns=["object_id", "split", "caption", "adjectives"])
+    captions = captions.assign(category="rock", noun="rock", withhold=True)
+    config = SampleConfig(**plain(default_params()["sample"]) | {"probes": 0})
+    prompts = unseen_prompts(captions, captions[["object_id"]], ["rock"], {}, config)
+    assert list(prompts.prompt) == ["a rock"] * config.per_category

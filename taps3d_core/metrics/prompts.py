@@ -56,7 +56,7 @@ def unseen_prompts(
 
     Their `kind` is "caption" (a held-out object's), "color", "parts" or "name" (a large category's). Where the source
     knows its sub-types, colour prompts ask for them by their true names, whether or not any caption found those.
-    If no pair is withheld, any caption may be drawn, as for the paper's FID. R-Precision then takes the unseen ones.
+    Where no pair is withheld, or a category's captions hold none, any may be drawn. R-Precision takes only unseen ones.
     """
     split = config.split if captions.split.ne("train").any() else "train"  # as with `prepare.hold_out: false`
     rng = rng_for(config.seed, split)
@@ -76,7 +76,7 @@ def unseen_prompts(
         own = captions[captions.category == category]
         tested = own[own.split == split].sample(frac=1, random_state=rng)
         fresh = np.array(list(map(unseen, tested.adjectives, tested.noun)), bool)
-        tested = tested[fresh] if withholds(captions) and (fresh.any() or split != "train") else tested
+        tested = tested[fresh] if withholds(captions) and fresh.any() else tested
         asks = [{"prompt": x.caption, "object_id": x.object_id} for x in in_turns(tested, by="object_id").itertuples()]
         take(asks, config.per_category, "caption", category)
 
@@ -98,9 +98,7 @@ def unseen_prompts(
             ]
             take(asks, config.probes, "parts", category)
     if not any(row["kind"] == "caption" for row in rows):
-        raise ValueError(
-            f"no {config.split} object has an unseen caption to evaluate on: the collection needs more meshes"
-        )
+        raise ValueError(f"no {config.split} object has a caption to evaluate on: the collection needs more meshes")
     # Every list is cut by the same share, and among equals the captions come first.
     rows = sorted(rows, key=lambda row: (row["place"], row["kind"]))[: config.most]
 
