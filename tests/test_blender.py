@@ -44,6 +44,7 @@ def test_cycles_and_our_renderer_see_an_asymmetric_mesh_alike():
     for a, b in zip(cycles[..., 3] > 127, ours[..., 3] > 127, strict=True):
         assert (a & b).sum() / (a | b).sum() > 0.98
     both = (cycles[..., 3] == 255) & (ours[..., 3] == 255)
+    both &= np.ptp(ours[..., :3], axis=-1) > 10  # a gray has no strongest channel
     assert (cycles[both][:, :3].argmax(1) == ours[both][:, :3].argmax(1)).mean() > 0.9
     assert (cycles[both][:, :3].max(1) < 10).mean() < 0.002  # the chair has coincident faces
 
