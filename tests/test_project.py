@@ -181,11 +181,12 @@ def test_a_prompts_file_as_notepad_saves_it(project, tmp_path, monkeypatch):
 
 
 def test_a_batch_holds_each_seeds_shape_and_a_texture_seed_only_repaints(model):
-    batch = model.generate_many("a car", [5, 6], texture_size=128)
-    alone, *repainted = (model.generate("a car", 6, texture_seed=seed, texture_size=128) for seed in (None, 1, 2, 3))
+    prompt = "a teal chair"  # a colour that the collection lacks, so no shade of it is fixed
+    batch = model.generate_many(prompt, [5, 6], texture_size=128)
+    alone, *repainted = (model.generate(prompt, 6, texture_seed=seed, texture_size=128) for seed in (None, 1, 2, 3))
     np.testing.assert_allclose(batch[1].vertices, alone.vertices, atol=1e-4)
     assert all(np.array_equal(shape.vertices, alone.vertices) for shape in repainted)
-    assert not all(np.array_equal(shape.texture, alone.texture) for shape in repainted)  # its few colours can recur
+    assert not all(np.array_equal(shape.texture, alone.texture) for shape in repainted)
 
 
 def test_the_report_is_one_page(project):
