@@ -42,8 +42,7 @@ def is_nounlike(word: str) -> bool:
 
 
 class Parsed(NamedTuple):
-    request: list[str]  # such as "i would like"
-    subject: list[str]  # "a red sports car"
+    subject: list[str]  # "a red sports car", without a request such as "i would like"
     clauses: list[list[str]]  # "with a black roof", "and white wheels"
     head: int | None  # where in the subject its noun stands
 
@@ -79,4 +78,4 @@ def parse(words: list[str], nouns: Collection[str], not_nouns: Collection[str]) 
         if not clauses or (words[place] in JOINS | {"with", "without"} and len(clauses[-1]) > 1):
             clauses.append([])
         clauses[-1].append(words[place])
-    return Parsed(words[:start], words[start:end], clauses, None if head is None else head - start)
+    return Parsed(words[start:end], clauses, None if head is None else head - start)

@@ -76,7 +76,7 @@ class Reader:
         if len(words := plain_words(prompt)) > MOST_WORDS:
             raise ValueError(f"the prompt has {len(words)} words, and the model reads at most {MOST_WORDS}")
         nouns = {*self.heads, *self.card.parts}
-        _, subject, clauses, head = parse(words or ["nothing"], nouns, set(self.card.words) - nouns)
+        subject, clauses, head = parse(words or ["nothing"], nouns, set(self.card.words) - nouns)
         if head is None:  # "a rose"
             head = next((n for n in reversed(range(len(subject))) if subject[n] not in GLUE), len(subject) - 1)
         thing, taken, refusal = self._thing(subject[: head + 1])
