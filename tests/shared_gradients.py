@@ -23,7 +23,8 @@ device.fast_dtype = lambda _: torch.float32
 torch.manual_seed(0)
 loaded, rng = TextTo3D.load("data/model", "cpu"), np.random.default_rng(0)
 model, scans, views = loaded.model, Shards(Path("data/scans")), Shards(Path("data/views"))
-names, codes = list(scans)[:COUNT], nn.Parameter(torch.randn(COUNT, 9))
+names, texels = list(scans)[:COUNT], nn.Parameter(torch.randn(COUNT, model.generator.texels.shape[1]))
+heads = nn.ModuleList([model.generator.distance_head, model.generator.paint_head])
 config = AlignConfig(
     steps=0,
     batch=COUNT,
@@ -40,7 +41,7 @@ config = AlignConfig(
 )
 targets = Targets(*(torch.tensor(np.stack([scans[name][key] for name in names])) for key in Targets._fields))
 targets = targets._replace(paint=targets.paint % model.generator.config.paints)
-drawn = draw_batch(targets, torch.arange(COUNT), 0 * codes.detach(), rng)
+drawn = draw_batch(targets, torch.arange(COUNT), rng)
 captions = pd.DataFrame({"object_id": names, "caption": ["a red car", "a table", "a blue chair"], "chance": 1})
 batch = Lessons(model, loaded.clip, captions, views, (1, COUNT), True, False, rng).batch(0, slice(0, COUNT))
 
@@ -56,8 +57,8 @@ def gradient(weights, losses):
 with process_group():
     found = [
         gradient(
-            [codes, *model.generator.requires_grad_().parameters()],
-            partial(fit_losses, model.generator, codes, torch.zeros(COUNT, 7), drawn),
+            [texels, *heads.requires_grad_().parameters()],
+            partial(fit_losses, model.generator, texels, torch.zeros(COUNT, 7), drawn),
         )
     ]
     model.generator.requires_grad_(False)

@@ -22,10 +22,11 @@ from taps3d_core.models.compact import CompactSize
 from taps3d_core.models.flow import FlowConfig
 from taps3d_core.models.generator import Codes
 from taps3d_core.models.get3d import PublishedConfig
-from taps3d_core.models.grids import CHANNELS, features, features_reference
+from taps3d_core.models.grids import CHANNELS, decoded, features, head
 from taps3d_core.models.palette import CENTRE, COLOR, MOTIF, MOTIFS, paints_of, texture_code
 from taps3d_core.models.patterns import with_motifs
 from taps3d_core.models.store import Model
+from taps3d_core.optim.whitened import WhitenedLayer
 from taps3d_core.scan.paints import BODY
 from taps3d_core.scan.targets import ScanConfig, scan_record
 from taps3d_core.sources.builtin.paints import wood
@@ -160,13 +161,27 @@ def test_a_saved_backbone_gives_the_same_mesh_and_absurd_sizes_are_refused(fitte
         Model.load(tmp_path, CPU)
 
 
-def test_the_compiled_features_match_grid_sample():
+@pytest.mark.parametrize("outputs", [1, 5])
+def test_the_compiled_head_matches_grid_sample_and_torchs_layers(outputs):
     torch.manual_seed(0)
     grids = torch.randn(2, 3, 5, 5, CHANNELS, requires_grad=True), torch.randn(2, 3, 9, CHANNELS, requires_grad=True)
-    points = 0.4 * torch.randn(2, 200, 3)
-    fast, slow = features(*grids, points), features_reference(*grids, points.clamp(-0.5, 0.5))
+    points, layers = 0.4 * torch.randn(2, 300, 3), head(12, outputs)
+    fast, slow = decoded(layers, *grids, points), layers(features(*grids, points))
     torch.testing.assert_close(fast, slow)
-    torch.testing.assert_close(*(torch.autograd.grad(x, grids, slow.detach()) for x in (fast, slow)), atol=1e-4, rtol=0)
+    gradients = (torch.autograd.grad(x, [*grids, *layers.parameters()], slow.detach()) for x in (fast, slow))
+    torch.testing.assert_close(*gradients, atol=1e-4, rtol=1e-4)
+
+
+def test_whitened_steps_reach_least_squares_on_nearly_parallel_inputs_and_rounding_keeps_it():
+    torch.manual_seed(0)
+    inputs, targets = 1 + 0.3 * torch.randn(40, 16), torch.randn(40, 50)
+    layer, best = WhitenedLayer(weight := torch.zeros(16, 50)), inputs @ torch.linalg.lstsq(inputs, targets).solution
+    for step in range(300):
+        layer.step(inputs, layer(inputs) - targets, 0.2 * (1 - step / 300), step)
+    assert (inputs @ weight - best).std() < 0.01
+    layer.round_off()
+    grain = weight.unique().diff().min()
+    assert len(weight.unique()) < 128 and (inputs @ weight - best).std() < 0.5 * grain * (16 / 12) ** 0.5
 
 
 def test_a_tile_loses_a_ramps_seam_and_keeps_its_waves():

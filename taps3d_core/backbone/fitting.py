@@ -1,5 +1,6 @@
 """The unconditional model: a published generator, or a compact one fitted to the train split."""
 
+import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
@@ -20,7 +21,8 @@ from taps3d_core.models.get3d import PublishedConfig, load_published
 from taps3d_core.models.graft import ungrafted
 from taps3d_core.models.palette import PAINT_DIM, texture_code
 from taps3d_core.models.store import Model, ModelCard
-from taps3d_core.optim.flows import CodeCloud, Examples, fit_flows
+from taps3d_core.optim.code_cloud import CodeCloud
+from taps3d_core.optim.flows import Examples, fit_flows
 from taps3d_core.runtime.files import NO_MEMO, Arrays, Memo
 
 BUSY = 0.05  # where colours spread less than this within paints, patterns take half the size and grains do the rest
@@ -62,8 +64,8 @@ def tolerance_for(triangles: float) -> float:
 
 
 def hidden_for(shapes: int) -> int:
-    """Planes are linear in the hidden units, so unlike shapes need nearly one each."""
-    return min(max(32 * round(0.75 * shapes / 32), 96), 192)
+    """Planes are linear in the hidden units, so unlike shapes need one each."""
+    return min(max(32 * math.ceil(shapes / 32), 64), 192)
 
 
 def slotted_paints(

@@ -11,6 +11,7 @@ from taps3d_core.render.shading import LUMA, TILE, TILE_SIDE
 from taps3d_core.runtime.files import Arrays
 
 LOUD = 0.07  # of the brightness; such detail is print unless it is very even, as wicker is
+PRINTED = 0.15  # and so is any paint whose colours spread this far, such as checks
 MOST_SAMPLES = 2000  # that the tiles are learned from
 
 
@@ -47,7 +48,7 @@ def learn_grains(scans: Sequence[Arrays], pattern_size: int) -> tuple[np.ndarray
     strengths, owners = [np.zeros((len(scan["looks"]), GRAINS), np.float32) for scan in scans], []
     spectra: list[np.ndarray] = []
     for scan, rows in zip(scans, strengths, strict=True):
-        for paint in np.flatnonzero(scan["grain"].any((1, 2))):
+        for paint in np.flatnonzero(scan["grain"].any((1, 2)) & (scan["spread"] < PRINTED)):
             sample = tileable(scan["grain"][paint].astype(float)) / max(scan["looks"][paint, COLOR] @ LUMA, 0.1)
             if is_even(detail := fine(sample)) and len(spectra) < MOST_SAMPLES:
                 owners.append((rows[paint], detail.std()))

@@ -15,6 +15,7 @@ from taps3d_core.runtime.files import Arrays
 OVERLAP = 0.4  # the least cosine at which a side's picture takes a point, so that neighbouring sides agree
 MIDDLE = 0.03  # likewise, both halves of the box take the points this near to its middle
 ROUNDS, DRAWS = 3, 64
+LEVELS = 64  # of a picture from black to white, so that a model compresses well
 
 
 @torch.enable_grad()
@@ -44,8 +45,10 @@ def fit_patterns(generator: CompactGenerator, shapes: Iterable[tuple[Codes, Arra
     """From the codes and scans of the shapes that have patterns. These hold for forms with this much `noise`."""
     patterns, config = generator.patterns, generator.config
     gram = patterns.mixing.new_zeros(config.hidden, config.hidden)
-    moments = gram.new_zeros(config.hidden, patterns.basis[0].numel())
-    for codes, scan in shapes:
+    # While the basis has a place for each shape, it holds their own pictures. Beyond that, it holds one a hidden unit.
+    own = config.patterns < config.hidden
+    moments, means = gram.new_zeros(config.patterns, patterns.basis[0].numel()), []
+    for row, (codes, scan) in enumerate(shapes):
         points, normals, colors = (
             gram.new_tensor(scan[f"seen_{name}"].astype("f")) for name in ("points", "normals", "colors")
         )
@@ -57,10 +60,12 @@ def fit_patterns(generator: CompactGenerator, shapes: Iterable[tuple[Codes, Arra
         form = codes.geometry[:, : config.form_dim]
         hidden = generator.hidden(form + noise * torch.randn(DRAWS, config.form_dim).to(form))
         gram.addmm_(hidden.T, hidden, alpha=1 / DRAWS)
-        moments.addr_(hidden.mean(0), picture.flatten())
+        means.append(hidden.mean(0))
+        if own:
+            moments[row] = (LEVELS * picture.flatten()).round() / LEVELS
+        else:
+            moments.addr_(means[-1], picture.flatten())
     energy, directions = torch.linalg.eigh(gram)
     whitening = directions / (energy + 1e-4 * energy.mean()).sqrt()
-    whitened = whitening.T @ moments
-    strongest = torch.linalg.eigh(whitened @ whitened.T).eigenvectors[:, -config.patterns :]
-    patterns.mixing.copy_(whitening @ strongest)
-    patterns.basis.copy_((strongest.T @ whitened).view_as(patterns.basis))
+    patterns.mixing.copy_(whitening @ (torch.stack(means) @ whitening).T if own else whitening)
+    patterns.basis.copy_((moments if own else whitening.T @ moments).view_as(patterns.basis))

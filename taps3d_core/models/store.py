@@ -53,6 +53,11 @@ class TensorsUpTo(TorchFunctionMode):
         return func(*args, **kwargs or {})
 
 
+def halved(tensor: torch.Tensor) -> torch.Tensor:
+    """In float16, where that loses nothing."""
+    return tensor.half() if tensor.is_floating_point() and tensor.half().to(tensor).equal(tensor) else tensor
+
+
 class Model(nn.Module):
     """A generator and its mappers, with a gate whose logit says whether a text is about a category they learned."""
 
@@ -68,7 +73,7 @@ class Model(nn.Module):
             self.gate = nn.Sequential(nn.Linear(card.text_dim, 128), nn.SiLU(), nn.Linear(128, 1))
 
     def save(self, folder: Path) -> None:
-        tensors = {name: value.cpu().contiguous() for name, value in self.state_dict().items()}
+        tensors = {name: halved(value.cpu().contiguous()) for name, value in self.state_dict().items()}
         card = self.card.model_copy(update={"format_version": FORMAT_VERSION})
         write_whole(folder / "model.safetensors", save(tensors))
         write_whole(folder / "model.json", card.model_dump_json(indent=2).encode() + b"\n")  # last: it marks a model

@@ -42,6 +42,11 @@ class Trainer:
     def losses(self) -> list[float]:
         return self._losses.tolist()
 
+    @property
+    def share(self) -> float:
+        """Of the full rates, at this step."""
+        return min((self._done + 1) / 30, 1, 1.5 * (1 - self._done / self._steps))
+
     def add(self, tensor: Tensor, rate: float) -> None:
         self._adam.add_param_group({"params": [tensor], "lr": rate})
 
@@ -63,9 +68,8 @@ class Trainer:
         self._losses[self._done] = loss.detach()
         if loss.requires_grad:
             loss.backward()
-        share = min((self._done + 1) / 30, 1, 1.5 * (1 - self._done / self._steps))
         for optimizer in (self._muon, self._adam):
-            scale_rates(optimizer, share)
+            scale_rates(optimizer, self.share)
             step_if(optimizer, self._losses[self._done].isfinite())
             optimizer.zero_grad()
 
