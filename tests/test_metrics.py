@@ -193,8 +193,9 @@ def prompts_for(nouns, **changes):
 
 
 def test_a_pair_inside_a_trained_noun_is_not_unseen():
-    assert "a black car" in set(prompts_for({"car": ["car", "van", "taxi"]}).prompt)
-    assert "a black car" not in set(prompts_for({"car": ["car", "van", "taxi", "black car"]}).prompt)
+    for more, unseen in ([], True), (["black car"], False):
+        prompts = prompts_for({"car": ["car", "van", "taxi", *more]})
+        assert ("a black car" in set(prompts.prompt[prompts.kind != "caption"])) == unseen
 
 
 def test_the_number_of_prompts_is_bounded_and_shared_between_categories():

@@ -1,4 +1,4 @@
-"""Evaluation prompts. Each but a category's bare name holds a pair of words that no training text does."""
+"""Evaluation prompts: held-out objects' captions, and probes that hold a pair of words which no training text does."""
 
 from collections.abc import Sequence
 from itertools import combinations, cycle, islice, product
@@ -9,11 +9,12 @@ import pandas as pd
 from pydantic import Field, NonNegativeInt, PositiveInt
 
 from taps3d_core.captions.colors import BASIC, named_colors
-from taps3d_core.captions.phrases import caption, part_caption, reserved_pairs, withholds, words_of
+from taps3d_core.captions.phrases import caption, held_out_rows, part_caption, reserved_pairs, withholds, words_of
 from taps3d_core.runtime.config import Config
 from taps3d_core.runtime.seeds import rng_for
 
 COLUMNS = ["kind", "category", "prompt", "object_id", "subtype", "color", "support_color"]
+PICTURED = ("caption", "unseen")  # the kinds whose views are judged
 LARGE = 15  # the fewest training shapes of a category that is expected to give new ones
 NAME_SEEDS = 32
 
@@ -54,9 +55,9 @@ def unseen_prompts(
 ) -> pd.DataFrame:
     """Prompts with their `seed`, the `split` that they are judged against, and what each asks for.
 
-    Their `kind` is "caption" (a held-out object's), "color", "parts" or "name" (a large category's). Where the source
-    knows its sub-types, colour prompts ask for them by their true names, whether or not any caption found those.
-    Where no pair is withheld, or a category's captions hold none, any may be drawn. R-Precision takes only unseen ones.
+    Their `kind` is "caption" (any of a held-out object's), "unseen" (one that training never saw), "color", "parts"
+    or "name" (a large category's). Where the source knows its sub-types, colour prompts ask for them by their true
+    names, whether or not any caption found those. Where no pair is withheld, probes may ask for any.
     """
     split = config.split if captions.split.ne("train").any() else "train"  # as with `prepare.hold_out: false`
     rng = rng_for(config.seed, split)
@@ -65,8 +66,10 @@ def unseen_prompts(
     terms = {*categories, *named_colors(), *captions.noun, *captions.adjectives.explode().dropna()}
     within_terms = {pair for term in terms for pair in combinations(sorted(words_of(term)), 2)}
 
+    held_out, withheld = captions.caption[held_out_rows(captions)], withholds(captions)
+
     def unseen(adjectives: Sequence[str], noun: str) -> bool:
-        return bool(reserved_pairs(adjectives, noun) - within_terms)
+        return bool(reserved_pairs(adjectives, noun) - within_terms) or not withheld
 
     def take(options: list[dict], count: int, kind: str, category: str) -> None:
         for index, option in enumerate(islice(cycle(options), count)):
@@ -75,10 +78,12 @@ def unseen_prompts(
     for category in categories:
         own = captions[captions.category == category]
         tested = own[own.split == split].sample(frac=1, random_state=rng)
-        fresh = np.array(list(map(unseen, tested.adjectives, tested.noun)), bool)
-        tested = tested[fresh] if withholds(captions) and fresh.any() else tested
-        asks = [{"prompt": x.caption, "object_id": x.object_id} for x in in_turns(tested, by="object_id").itertuples()]
-        take(asks, config.per_category, "caption", category)
+        fresh = tested[
+            tested.caption.isin(held_out) & np.array(list(map(unseen, tested.adjectives, tested.noun)), bool)
+        ]
+        for kind, count, drawn in ("caption", config.per_category, tested), ("unseen", config.probes, fresh):
+            asks = in_turns(drawn, by="object_id").rename(columns={"caption": "prompt"})[["prompt", "object_id"]]
+            take(asks.to_dict("records"), count, kind, category)
 
         subtypes = sorted(set(truth[truth.object_id.isin(own.object_id)].get("subtype", [])))
         nouns = list(dict.fromkeys([category, *(subtypes or sorted(set(own.noun)))]))

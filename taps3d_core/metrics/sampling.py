@@ -13,7 +13,7 @@ from taps3d_core.geometry.mesh import Mesh
 from taps3d_core.inference import TextTo3D
 from taps3d_core.metrics.geometry_scores import evidence
 from taps3d_core.metrics.judges import is_closed
-from taps3d_core.metrics.prompts import SampleConfig, in_turns
+from taps3d_core.metrics.prompts import PICTURED, SampleConfig, in_turns
 from taps3d_core.models.generator import Codes, Generator
 from taps3d_core.models.store import Model
 from taps3d_core.render.camera import SHOWCASE, random_cameras
@@ -48,8 +48,8 @@ def prompted(model: TextTo3D, prompts: pd.DataFrame) -> Variant:
 
 
 def baselines(warm: TextTo3D, backbone: Model, shapes: pd.DataFrame, prompts: pd.DataFrame) -> dict[str, Variant]:
-    """The "warm_start" (the model before L_clip + L_img) and the "unconditional" backbone, on the unseen captions."""
-    captions = prompts[prompts.kind == "caption"]
+    """The "warm_start" (the model before L_clip + L_img) and the "unconditional" backbone, on the captions."""
+    captions = prompts[prompts.kind.isin(PICTURED)]
     return {
         "warm_start": prompted(warm, captions),
         "unconditional": (captions, prior_codes(backbone, shapes, captions)),
@@ -89,7 +89,7 @@ def write_samples(
             return {}
         rng = rng_for("sample", table.seed[index])
         seen = evidence(mesh, unrepaired(model.generator, own), rng) | {"closed": np.array([is_closed(mesh)])}
-        if kind == "caption":
+        if kind in PICTURED:
             cameras = random_cameras(config.views, rng)
             seen |= view_record(map(png, render_views(mesh, cameras, config.size, lit)), cameras)
         if kind == "rebuild":

@@ -19,7 +19,7 @@ from taps3d_core.metrics.image_scores import Pictures, retrieval_hits, unseen_ca
 from taps3d_core.metrics.inception import Inception
 from taps3d_core.metrics.judges import POINTS
 from taps3d_core.metrics.point_sets import unit_box
-from taps3d_core.metrics.prompts import LARGE, in_turns
+from taps3d_core.metrics.prompts import LARGE, PICTURED, in_turns
 from taps3d_core.metrics.r_precision import RIVALS
 from taps3d_core.metrics.treegan import TreeGanPointNet
 from taps3d_core.runtime.config import Config
@@ -54,15 +54,16 @@ class Scorecard(NamedTuple):
 def shape_table(samples: pd.DataFrame, objects: pd.DataFrame, most_real: int | None) -> pd.DataFrame:
     """Samples, then held-out ("real") and "train" objects, as if each had been asked for by its true attributes.
 
-    Rows of kind "caption" enter FPD and its like, and those of them that are `pictured` enter FID and R-Precision.
-    The floor takes as many training objects as there are samples.
+    Rows of kind "caption" enter FPD and its like, and those of them that are `pictured` enter FID. Pictured rows with
+    an unseen prompt enter R-Precision. The floor takes as many training objects as there are samples.
     """
-    asked = samples[(samples.variant == samples.variant.iloc[0]) & (samples.kind == "caption")]
+    pictured = samples[(samples.variant == samples.variant.iloc[0]) & samples.kind.isin(PICTURED)]
+    asked = pictured[pictured.kind == "caption"]
     objects = objects[objects.split.isin(["train", asked.split.iloc[0]])].sample(frac=1, random_state=rng_for("floor"))
     objects = objects.rename(columns={"frame_color": "support_color"}).assign(
         id=objects.object_id,
         variant=np.where(objects.split == "train", "train", "real"),
-        prompt=objects.object_id.map(asked.groupby("object_id").prompt.first()),
+        prompt=objects.object_id.map(pictured.sort_values("kind", kind="stable").groupby("object_id").prompt.last()),
     )
     real = objects.variant == "real"
     wanted = objects.category.map(asked.category.value_counts())
@@ -72,7 +73,7 @@ def shape_table(samples: pd.DataFrame, objects: pd.DataFrame, most_real: int | N
         kind=np.where(real | floor, "caption", "reference"),
         pictured=floor | objects.index.isin(in_turns(prompted_first, most_real).index),
     )
-    samples = samples.assign(id=samples.sample_id, pictured=samples.kind == "caption")
+    samples = samples.assign(id=samples.sample_id, pictured=samples.kind.isin(PICTURED))
     return pd.concat([samples, objects], ignore_index=True)
 
 
@@ -112,11 +113,11 @@ def scorecard(
 
     pictures, inception = Pictures(records, views, memo), Inception(config.inception, device)
     pictured = present[present.pictured]
-    counts = np.where(pictured.variant == "real", config.real_views, pictures.count)
-    table["image_features"] = pictures.features(pictured.assign(views=counts), inception, "FID")
-    scorer = Clip(config.scorer, device)
-    taught = captions.caption[~held_out_rows(captions) & (captions.split == "train")]
-    table["familiar"] = table.prompt.isin(taught) & (samples.split.iloc[0] != "train")
+    compared = pictured[pictured.kind == "caption"]
+    counts = np.where(compared.variant == "real", config.real_views, pictures.count)
+    table["image_features"] = pictures.features(compared.assign(views=counts), inception, "FID")
+    scorer, unseen = Clip(config.scorer, device), captions.caption[held_out_rows(captions)]
+    table["familiar"] = ~table.prompt.isin(unseen) & (samples.split.iloc[0] != "train")
     asked = pictured[pictured.prompt.notna() & ~table.familiar[pictured.index]]
     table["hit"] = retrieval_hits(asked, pictures, captions, scorer, config.seed)
 
