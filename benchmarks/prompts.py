@@ -11,12 +11,15 @@ import numpy as np
 import torch
 
 from benchmarks.prompt_cases import LONE_COLORS, PARTS, PROPORTIONS, REFUSED, STRUCTURE, SURFACES, TAKEN
+from pipeline.stage import params
 from taps3d_core import TextTo3D
+from taps3d_core.captions.phrases import indefinite
 from taps3d_core.clip.embedding import embed_views
 from taps3d_core.clip.files import ClipConfig
 from taps3d_core.clip.model import Clip
 from taps3d_core.geometry.mesh import Mesh, area_vectors
 from taps3d_core.inference import Shape
+from taps3d_core.mappers.text_model import TrainConfig
 from taps3d_core.metrics.chamfer import ShapeSet
 from taps3d_core.metrics.judges import main_color, observe
 from taps3d_core.metrics.surface import visible_surface
@@ -53,7 +56,8 @@ def pattern_of(shape: Shape) -> str:
     points, normals, colors = visible_surface(shape.mesh, 30_000, np.random.default_rng(0), 256)
     top = normals[:, 1] > 0.95
     top &= abs(points[:, 1] - np.median(points[top, 1])) < 0.01
-    marked = np.abs(colors[top] - np.median(colors[top], 0)).max(1) > 0.2
+    shades, counts = np.unique(colors[top].round(1), axis=0, return_counts=True)
+    marked = np.abs(colors[top] - shades[counts.argmax()]).max(1) > 0.2
     if min(marked.mean(), 1 - marked.mean()) < 0.08:
         return "plain"
     for along in points[top][:, [0, 2]].T:
@@ -111,6 +115,17 @@ def verdicts(model: TextTo3D, category: str) -> Iterator[tuple[str, str, bool]]:
             yield kind, prompt, model.knows([prompt])[0] == (kind == "taken")
 
 
+def looks_named(model: TextTo3D, words: list[str]) -> np.ndarray:
+    """Whether the scorer picks each shape's own look from among the words."""
+    found = []
+    for category in model.categories:
+        texts = scorer().texts(prompts := [indefinite([word, category]) for word in words])
+        for row, prompt in enumerate(prompts):
+            views = np.concatenate([shape.views() for shape in model.generate_many(prompt, SEEDS, force=True)])
+            found += ((embed_views(scorer(), views) @ texts.T).argmax(1) == row).tolist()
+    return np.array(found)
+
+
 def main() -> None:
     model, results = TextTo3D.load("data/model"), {}
     for category in model.categories:
@@ -121,6 +136,9 @@ def main() -> None:
         print(f"{kind}: {len(found) - len(wrong)} of {len(found)}")
         for prompt in dict.fromkeys(wrong):
             print(f"    {wrong.count(prompt)} wrong: {prompt}")
+    words = params("train", TrainConfig).looks.words
+    before, after = (looks_named(x, words) for x in (TextTo3D.load("data/warm_start"), model))
+    print(f"looks: {after.sum()} of {len(after)}, and {before.sum()} before L_clip; chance is 1 in {len(words)}")
 
 
 if __name__ == "__main__":

@@ -15,12 +15,15 @@ from taps3d_core.geometry.tets import lattice
 from taps3d_core.mappers import alignment
 from taps3d_core.mappers.alignment import AlignConfig, align, anchor_loss, clip_loss, image_loss, pair_losses
 from taps3d_core.mappers.lessons import Batch, Lessons
+from taps3d_core.mappers.looks import LooksConfig, start_looks, teach_looks
 from taps3d_core.metrics.judges import color_names
 from taps3d_core.models.compact import CompactConfig
+from taps3d_core.models.flow import FlowConfig
 from taps3d_core.models.generator import Codes, Fields, Generator
 from taps3d_core.models.mappers import Mappers
 from taps3d_core.models.store import Model, ModelCard
 from taps3d_core.models.stylegan import PUBLISHED
+from taps3d_core.models.words import LexiconCard
 from taps3d_core.optim.average import MovingAverage
 from taps3d_core.optim.trainer import Trainer
 from taps3d_core.render.views import render_views, view_record
@@ -170,6 +173,24 @@ def test_an_interrupted_run_ends_with_the_same_average(clip, views, tmp_path, mo
         patch.setattr(Lessons, "batch", lambda self, step, rows: batch(self, step, rows) if step < 2 else 1 / 0)
         run(Memo(tmp_path))
     torch.testing.assert_close(run(Memo(tmp_path)), run(NO_MEMO), atol=0, rtol=0)
+
+
+def test_l_clip_teaches_a_look_and_changes_no_other_word(clip, views):
+    words, flow = ["a", "ball", "blue", "grassy", "red"], FlowConfig(width=32, depth=1, steps=2, guidance=1, restarts=0)
+    lists = {"parts": [], "deniable": [], "pictured": [], "loose": {}, "things": {"ball": ["ball"]}}
+    card = LexiconCard(words=words, looks=words[2:], by_category={"ball": ["ball"]}, **lists)
+    torch.manual_seed(0)
+    model = Model(ModelCard(generator=STYLE, flow=flow, text_dim=512, clip=None, categories=["ball"], lexicon=card))
+    model.generator = Balls(8, 8, 24)
+    model.lexicon.meanings.copy_(clip.texts(words))
+    said, noise = model.lexicon.rows([["a", word, "ball"] for word in words[2:]]), model.mappers.noise([0] * 3)
+    start_looks(model, ["grassy"])
+    before = model.mappers(noise, said).texture.detach()
+    assert min((before[1] - before[row]).abs().max() for row in (0, 2)) < 1e-5
+    configs, rng = (LooksConfig(words=["grassy"], steps=12, rate=0.5), config()), np.random.default_rng(0)
+    teach_looks(model, clip, CAPTIONS.assign(noun="ball"), views, ["grassy"], configs, rng, NO_MEMO)
+    change = model.mappers(noise, said).texture.detach() - before
+    assert not change[[0, 2]].any() and change[1, 1] > change[1, [0, 2]].mean() + 0.1
 
 
 class Operations(TorchDispatchMode):

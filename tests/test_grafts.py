@@ -5,19 +5,19 @@ import pandas as pd
 import pytest
 import torch
 import trimesh
-from torch import nn
+from torch.nn import functional as F
 
 from taps3d_core.export.meshing import closed_surface
 from taps3d_core.geometry.mesh import TRUNCATION
-from taps3d_core.mappers.grafts import find_grafts
+from taps3d_core.mappers.grafts import find_grafts, warped
 from taps3d_core.models import compact
-from taps3d_core.models.box import FRAME_DIM, frame_code, scale_of, sides
+from taps3d_core.models.box import frame_code, scale_of, sides
 from taps3d_core.models.compact import CompactConfig, CompactGenerator
 from taps3d_core.models.generator import Codes
-from taps3d_core.models.graft import GRAFT_DIM, Graft, firmest, section, ungrafted
+from taps3d_core.models.graft import ENTRIES, GRAFT_DIM, Graft, firmest, section, ungrafted
+from taps3d_core.optim.code_cloud import CodeCloud
 
 SIDE, CPU = 0.9, torch.device("cpu")
-ENTRIES = slice(-GRAFT_DIM - FRAME_DIM, -FRAME_DIM)
 
 
 def post(places, radius, low, high, x=0.0):
@@ -59,14 +59,14 @@ def generator(monkeypatch):
     config = CompactConfig(**sizes, patterns=0, palette=1, growth=0.005, tolerance=0.001, axes=np.eye(3).tolist())
     made = CompactGenerator(config).requires_grad_(False)
     monkeypatch.setattr("taps3d_core.models.compact.blurred", lambda lines: lines)
-    made.hidden, made.grids = lambda forms: forms, lambda hidden: (hidden, hidden)
-    made.distance_head, made.paint_head = nn.Identity(), nn.Linear(1, 2).requires_grad_(False)
-    made.paint_head.weight[:], made.paint_head.bias[:] = 0, torch.tensor([5, 0])
+    made.hidden, made.grids = lambda forms: F.pad(forms, (0, 1)), lambda texels: (texels[:, :1], texels[:, :1])
+    made.texels[:] = 1 / 32
 
-    def features(forms, _, places):
-        return torch.stack([distance(int(form))(own) for form, own in zip(forms, places, strict=True)])[..., None]
+    def decoded(layers, forms, _, places):
+        found = torch.stack([distance(int(form))(own) for form, own in zip(forms, places, strict=True)])[..., None]
+        return found if layers is made.distance_head else torch.tensor([5.0, 0]).expand(*found.shape[:2], 2)
 
-    monkeypatch.setattr(compact, "features", features)
+    monkeypatch.setattr(compact, "decoded", decoded)
     return made
 
 
@@ -113,11 +113,30 @@ def test_a_guest_is_moved_and_scaled_until_the_join_is_smooth(generator, side):
 
 
 def test_a_cut_that_just_misses_is_moved_and_a_graft_that_cannot_fit_is_dropped(generator):
-    moved = firmest(Graft(1, 1, -0.15, -0.23), distance(BALL), distance(BOARD), CPU)
+    moved = firmest(Graft(1, 1, -0.15, -0.23), np.ones(3), distance(BALL), distance(BOARD), CPU)
     assert moved.host_cut == -0.15 and moved.guest_cut > -0.22  # off the cube, and onto the post
     settled = generator.settled(codes_of(generator, BALL, LEGS, Graft(1, 1, -0.15, 0)))
     assert not settled.geometry[0, ENTRIES].any()
     assert meshed(generator, settled).volume == pytest.approx(meshed(generator, codes_of(generator, BALL)).volume)
+
+
+def test_a_guest_that_would_dwarf_its_host_is_dropped():
+    graft, forms = Graft(1, 1, -0.15, 0), (distance(BALL), distance(THICK))
+    assert firmest(graft, np.ones(3), *forms, CPU) == graft
+    assert firmest(graft._replace(length=6), np.ones(3), *forms, CPU) is None
+
+
+def test_a_guest_has_the_features_that_the_text_names_and_a_misled_form_stays_nearest_its_own(generator):
+    codes = [codes_of(generator, form).geometry[0].numpy() for form in range(3)]
+    shapes = pd.DataFrame({"code": codes, "category": "lamp", "stretch": 0.0, "marks": [0b11, 0b01, 0b10]})
+    grafts = torch.stack([codes_of(generator, 0, guest, Graft(1, 1, 0, 0)).geometry.repeat(2, 1) for guest in (1, 2)])
+    cloud, hosts = CodeCloud(shapes, 0, CPU, [grafts, grafts[:0], grafts[:0]]), torch.zeros(200, dtype=torch.long)
+    torch.manual_seed(0)
+    for needs, guests in (0, {1, 2}), (0b01, {1}), (0b10, {2}), (0b11, set()), (-1, set()):
+        drawn = cloud.draw(hosts, torch.full([200], 0.5), needs)
+        assert set(drawn[:, 1].tolist()) - {0} == guests
+    moves = cloud.misled(hosts, drawn) - drawn
+    assert 0.3 < moves[:, :2].max() < 0.5 and not moves[:, 2:].any()
 
 
 def test_grafts_are_found_between_like_shapes_of_one_category_and_are_whole(generator):
@@ -126,10 +145,20 @@ def test_grafts_are_found_between_like_shapes_of_one_category_and_are_whole(gene
     shapes = pd.DataFrame([{"code": code.geometry[0].numpy(), "texture": code.texture[0].numpy()} for code in own])
     shapes = shapes.assign(category=categories, spreads=[np.zeros(2)] * 4 + [np.full(2, 0.3)])  # the last is a picture
     found = find_grafts(generator, shapes, 4, 0)
-    guests = [set(codes[:, 1].tolist()) - {form} for codes, form in zip(found, forms, strict=True)]
+    guests = [set(codes[:, 0, 1].tolist()) - {form} for codes, form in zip(found, forms, strict=True)]
     assert guests == [{BOARD}, {BALL}, set(), set(), set()] and not len(found[4])
-    for code in torch.cat(found[:2]):
+    for code in torch.cat(found[:2]).flatten(0, 1):
         codes = generator.settled(Codes(code[None], own[0].texture))
         assert Graft.of(codes.geometry[0, ENTRIES]) and meshed(generator, codes).body_count == 1
-        torch.testing.assert_close(scale_of(code) * sides(code), torch.full([3], SIDE))  # the host keeps its units
+        torch.testing.assert_close(scale_of(code) * sides(code)[::2], torch.full([2], SIDE))  # the host keeps its units
     assert not any(map(len, find_grafts(generator, shapes, 0, 0)))
+
+
+@pytest.mark.parametrize("side", [1, -1])
+def test_a_warp_stretches_what_is_above_the_join_and_nothing_else(generator, side):
+    codes = codes_of(generator, BOARD, BOARD, Graft(1, side, 0, 0))
+    code = warped(codes.geometry[0], 1.3)
+    mesh = meshed(generator, Codes(code[None], codes.texture)).apply_scale(float(scale_of(code)) / SIDE)
+    np.testing.assert_allclose(mesh.extents, [0.8, 0.46 + 1.3 * 0.46, 0.8], atol=0.02)
+    below, above = 0.5**2 * 0.24 + np.pi * 0.14**2 * 0.22, 0.8**2 * 0.08 + np.pi * 0.14**2 * 0.38
+    assert mesh.volume == pytest.approx(below + 1.3 * above, rel=0.04)

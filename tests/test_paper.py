@@ -19,6 +19,7 @@ from torch_fidelity.feature_extractor_inceptionv3 import URL_INCEPTION_V3, Featu
 from taps3d_core.app.params import default_params, overlay, plain
 from taps3d_core.app.project import init_project
 from taps3d_core.captions.colors import BASIC
+from taps3d_core.captions.phrases import held_out
 from taps3d_core.geometry.materials import png
 from taps3d_core.metrics.image_scores import PIXELS, Pictures
 from taps3d_core.metrics.prompts import SampleConfig, unseen_prompts
@@ -208,13 +209,17 @@ def test_the_first_stage_warns_of_what_is_not_the_papers_experiment(paper_projec
 
 
 @pytest.mark.parametrize("withhold", [False, True])
-def test_with_no_pair_withheld_any_caption_is_drawn_for_fid(withhold):
+def test_any_caption_is_drawn_for_fid_and_only_withheld_ones_are_unseen(withhold):
     rows = [(split, split, f"a {color} car", [color]) for split in ("train", "test") for color in BASIC]
     captions = pd.DataFrame(rows, columns=["object_id", "split", "caption", "adjectives"])
     captions = captions.assign(category="car", noun="car", withhold=withhold)
-    config = SampleConfig(**plain(default_params()["sample"]) | {"probes": 0})
+    config = SampleConfig(**plain(default_params()["sample"]) | {"names": 0})
     prompts = unseen_prompts(captions, captions[["object_id"]], ["car"], {}, config)
-    assert (set(prompts.prompt) == set(captions.caption)) != withhold
+    by_kind, reserved = prompts.groupby("kind").prompt.agg(set), {f"a {x} car" for x in BASIC if held_out([x], "car")}
+    by_kind = {kind: {text.replace("an ", "a ") for text in texts} for kind, texts in by_kind.items()}
+    assert by_kind["caption"] == set(captions.caption)
+    assert by_kind.get("unseen") == (reserved if withhold else None)
+    assert by_kind["color"] == (reserved if withhold else set(captions.caption))
 
 
 def test_a_category_with_no_unseen_caption_is_still_sampled():

@@ -14,7 +14,8 @@ from taps3d_core.models.flow import FlowConfig
 from taps3d_core.models.generator import Generator
 from taps3d_core.models.mappers import Mappers
 from taps3d_core.models.palette import CENTRE, COLOR, GRAIN, PATTERN, texture_code
-from taps3d_core.optim.flows import CodeCloud, Examples, distil, fit_flows
+from taps3d_core.optim.code_cloud import CodeCloud
+from taps3d_core.optim.flows import Examples, distil, fit_flows
 from taps3d_core.scan.paints import BODY, SUPPORT
 
 FLOW = FlowConfig(width=64, depth=2, steps=16, guidance=1.0, restarts=0)

@@ -21,6 +21,10 @@ variants:
     title: No background augmentation
     train: {align: {backgrounds: false}}
 
+  untrained:
+    title: Neither loss
+    train: {align: {steps: 0}, looks: {steps: 0}}
+
   # Our additions, taken away. The paper preset has none of them.
   paper_captions:
     title: The paper's captions

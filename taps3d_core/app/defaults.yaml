@@ -62,16 +62,16 @@ backbone:
     truncation: 1.0 # lower gives safer and less varied shapes; the authors' code has 0.7
   generator:
     form_dim: 48 # size of a shape's code; costs little
-    hidden: null # units that the planes are made from, and so the model's size; null takes 96 to 192, by the number of shapes
+    hidden: null # units that the planes are made from, and so the model's size; null takes 64 to 192, by the number of shapes
     planes: 40 # texels a side; the model's size grows with its square
     head_width: 32 # hidden units that turn the planes' features into distance and paint
     paints: 12 # the most that a shape may have; beyond it, the smallest join those most like them
     pattern_size: 128 # texels a side of a shape's own markings; no cost where every paint is plain
     lattice: 152 # meshing resolution; keep it over 2.6 / scan.min_thickness, or sheets get holes
-  steps: 4000 # the largest cost of a run; more gives cleaner leaves and slats
+  steps: 2400 # the largest cost of a run; more gives cleaner leaves and slats
   batch: 32 # shapes a step; time is proportional
   rate: 0.003 # lower it if the loss stops being finite
-  code_noise: 0.1 # more gives a smoother code space and softer detail
+  code_noise: 0.04 # how inexact a code may be; more gives softer detail
   stretch: 0.08 # the mappers also learn boxes stretched by up to twice this share along each axis; helps small collections
   prior: {width: 192, depth: 3, steps: 16, guidance: 1.0, restarts: 0} # the unconditional mappers
   prior_steps: 1200 # about 10 ms each; the prior is a baseline of sample.full
@@ -86,12 +86,12 @@ train:
   repaint: true # most pairs are of copies that are stretched or repainted to make a word true, in people's wording
   grafts: 8 # new shapes to learn for each training shape, each with a part of a like one; 0 gives copies
   own_samples: 0 # pair captions with this many of the backbone's own samples instead; a published one needs thousands
-  warm_steps: 2200 # about 75 ms each; the paper has 0
+  warm_steps: 1800 # about 0.1 s each with bfloat16, and 0.25 s without; the paper has 0
   color_penalty: 2.0 # for mapper paper only: keeps colour words from changing the shape
   blend: 0.0 # how far codes vary, as a share of how like shapes differ; only a published backbone's vary soundly
   distil_steps: 1000 # for mapper paper only
   align: # L_clip + L_img
-    steps: 25 # each costs about 80 ms an example, mostly in CLIP
+    steps: 10 # each costs about 80 ms an example, mostly in CLIP
     batch: 8 # examples a step, over all processes
     geometry_rate: 0.00001 # Adam's, for each mapper; higher ones break shapes
     texture_rate: 0.00005
@@ -103,12 +103,16 @@ train:
     average: 5000 # half-life, in examples, of the mappers' moving average, which is what is kept; 0 keeps the last step's
     first_layer_gain: 1.0 # mapper paper: a factor on the rate of the layer where the text joins the noise
     decay: 0.0 # the last share of the steps, over which the rates fall to 0; the paper has 0
+  looks: # for mapper flow: words that no caption holds, whose paint L_clip teaches
+    words: [rusty, charred, snowy, icy, fiery, camouflaged, autumnal, sandy, grassy, ghostly, candy, police]
+    steps: 50 # of align.batch examples; allow about four for each word
+    rate: 0.1
   seed: 0
 
 sample:
   split: test # tune on val
-  per_category: 40 # shapes from unseen captions, for FID, FPD and R-Precision; the dearest kind
-  probes: 20 # shapes a category that test colour and sub-type, and as many that test two colours
+  per_category: 40 # shapes from held-out objects' captions, for FID, FPD and coverage; the dearest kind
+  probes: 20 # shapes a category for each of three tests: unseen captions, colour and sub-type, and two colours
   most: 180 # of those shapes in all, which bounds the time of `sample` and `evaluate`; null for no limit
   names: 4 # the largest categories, of at least 15 training shapes, whose names get 32 seeds to count distinct forms
   rebuilds: 40 # training objects that are decoded from their own codes and compared with their originals

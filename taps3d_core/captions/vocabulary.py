@@ -2,15 +2,14 @@
 
 import re
 from collections.abc import Sequence
-from importlib.resources import files
 
 import numpy as np
 import pandas as pd
-from nltk.tag import UnigramTagger
 
 from taps3d_core.captions import things
 from taps3d_core.captions.colors import BASIC
 from taps3d_core.captions.phrases import OUTLINES, caption, is_feature
+from taps3d_core.captions.speech import parts_of_speech
 from taps3d_core.clip.model import Clip
 from taps3d_core.clip.siglip import Siglip
 from taps3d_core.runtime.config import Config
@@ -34,12 +33,9 @@ class VocabConfig(Config):
 
 
 def tagged_tokens(clip: Clip) -> dict[str, str | None]:
-    """The part of speech of each whole word among CLIP's tokens. TextBlob's lexicon spares NLTK a download."""
-    lexicon = (files("textblob") / "en" / "en-lexicon.txt").read_text("utf-8")
-    entries = (line.split() for line in lexicon.splitlines() if not line.startswith(";;;"))
-    tagger = UnigramTagger(model={entry[0]: entry[1] for entry in entries if len(entry) > 1})
+    """The part of speech of each whole word among CLIP's tokens."""
     words = [token.removesuffix("</w>") for token in clip.tokenizer.encoder if token.endswith("</w>")]
-    return dict(tagger.tag([word for word in words if word.isascii() and word.isalpha() and len(word) > 2]))
+    return {word: parts_of_speech().get(word) for word in words if word.isascii() and word.isalpha() and len(word) > 2}
 
 
 def logits(model: Siglip, objects: pd.DataFrame, phrases: Sequence[str]) -> np.ndarray:

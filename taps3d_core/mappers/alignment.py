@@ -25,6 +25,8 @@ from taps3d_core.runtime.config import Config
 from taps3d_core.runtime.device import autocast, chosen, constant
 from taps3d_core.runtime.files import Arrays, Memo
 
+Rates = dict[float, list[torch.nn.Parameter]]  # the weights that learn at each rate
+
 
 class AlignConfig(Config):
     steps: NonNegativeInt
@@ -94,37 +96,42 @@ def align(
     lafite: bool,
     rng: np.random.Generator,
     memo: Memo,
+    only: Rates | None = None,
 ) -> pd.DataFrame:
     """Train the mappers on Eq. 3 with `trainable` captions, leave them at their moving average, and return the curves.
 
-    With `lafite`, the baseline of Table 5, the real view's embedding stands in for the caption's.
+    With `lafite`, the baseline of Table 5, the real view's embedding stands in for the caption's. With `only`, just
+    those weights are trained, at those rates.
     """
     curve = torch.zeros(config.steps, 5, device=clip.device)  # a GPU never has to report it before the end
     if config.steps:
         lessons = Lessons(model, clip, captions, views, (config.steps, config.batch), config.backgrounds, lafite, rng)
-        _train(model, clip, lessons, config, curve, memo)
+        label, rates = ("looks", only) if only else ("CLIP training", _rates(model.mappers, config))
+        _train(model, clip, lessons, config, rates, curve, label, memo)
     table = pd.DataFrame(curve.cpu().double().numpy(), columns=["clip", "image", "anchor", "empty", "skipped"])
     return table.astype({"empty": int, "skipped": int}).rename_axis("step").reset_index()
 
 
-def _optimizer(mappers: Mappers, config: AlignConfig) -> torch.optim.Adam:
-    """The authors' Adam, over each mapper whose rate is not 0. The other is frozen."""
-    groups = []
+def _rates(mappers: Mappers, config: AlignConfig) -> Rates:
+    """A mapper whose rate is 0 is frozen."""
+    rates: Rates = {}
     for mapper, rate in (mappers.geometry, config.geometry_rate), (mappers.texture, config.texture_rate):
         for name, weight in mapper.requires_grad_(rate > 0).named_parameters():
             gain = config.first_layer_gain if name == "layers.0.weight" else 1  # where the text joins the noise
-            groups.append((gain * rate, weight))
-    by_rate = {rate: [weight for own, weight in groups if own == rate] for rate, _ in groups if rate}
-    return torch.optim.Adam([{"params": x, "lr": rate} for rate, x in by_rate.items()], betas=(0.0, 0.99), fused=True)
+            rates.setdefault(gain * rate, []).append(weight)
+    return {rate: weights for rate, weights in rates.items() if rate}
 
 
-def _train(model: Model, clip: Clip, lessons: Lessons, config: AlignConfig, curve: Tensor, memo: Memo) -> None:
+def _train(
+    model: Model, clip: Clip, lessons: Lessons, config: AlignConfig, rates: Rates, curve: Tensor, label: str, memo: Memo
+) -> None:
     mappers, start = model.mappers, deepcopy(model.mappers).requires_grad_(False)
-    optimizer = _optimizer(mappers, config)
+    groups = [{"params": weights, "lr": rate} for rate, weights in rates.items()]
+    optimizer = torch.optim.Adam(groups, betas=(0.0, 0.99), fused=True)  # the authors'
     weights = [weight for weight in mappers.parameters() if weight.requires_grad]
     shared = SharedBatch(weights, config.batch, halves=True)
     average = MovingAverage(weights, config.average, config.batch)
-    for step in resumable(memo, "CLIP training", config.steps, mappers, optimizer, curve, *average.means):
+    for step in resumable(memo, label, config.steps, mappers, optimizer, curve, *average.means):
         terms = shared.backward(partial(pair_losses, model, start, clip, config, lessons.batch(step, shared.own)))
         sound = torch.nn.utils.get_total_norm([weight.grad for weight in weights if weight.grad is not None]).isfinite()
         scale_rates(optimizer, min((1 - step / config.steps) / max(config.decay, 1e-9), 1))

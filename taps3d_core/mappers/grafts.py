@@ -1,5 +1,9 @@
-"""New shapes to train the mappers on: parts of like training shapes, joined where their cross-sections agree."""
+"""New shapes to train the mappers on: parts of like training shapes, joined where their cross-sections agree.
 
+Where the join is level and lies within one paint, what is above it also comes taller and lower: a warp.
+"""
+
+from itertools import product
 from typing import NamedTuple
 
 import numpy as np
@@ -8,10 +12,11 @@ import torch
 from torch import Tensor
 from torch.nn import functional as F
 
-from taps3d_core.models.box import FRAME_DIM, resized, sides
+from taps3d_core.geometry.mesh import TRUNCATION
+from taps3d_core.models.box import FRAME_DIM, reshaped, resized, sides
 from taps3d_core.models.compact import CompactGenerator
 from taps3d_core.models.generator import Codes
-from taps3d_core.models.graft import SECTION, Graft, Section, across, grid
+from taps3d_core.models.graft import ENTRIES, SECTION, Graft, Section, across, grid
 from taps3d_core.runtime.device import side_by_side
 from taps3d_core.runtime.seeds import rng_for
 
@@ -27,6 +32,10 @@ LEAST_HOST, LEAST_GUEST = 0.45, 0.15  # shares of the new shape's surface. The h
 LEAST_WHOLE = 0.7  # of the host's own surface
 LEAST_NOVELTY = 0.16
 LEAN = 0.7  # a new shape may lean this far, or as far as its host
+WARP = 1.4  # by which the upper part of a graft may grow or shrink
+OWN_WARPS, FEW = ((1.42, 1.75), (0.7, 0.56)), 4  # and that of a shape itself, if it has fewer grafts than this
+PLAIN = 0.95  # a section lies within one paint if that has this share of its outline
+SKIN, SHEET = 0.35, 3  # the depth of a surface, in truncations; and a sheet's most thickness, in growths
 LOUD = 0.08  # a shape whose colours spread more than this within a paint is a picture, and cannot be cut
 
 
@@ -43,6 +52,7 @@ class Survey(NamedTuple):
     area: np.ndarray  # [K], in all
     sides: np.ndarray  # [3]
     symmetric: np.ndarray  # [3], whether it is its own mirror image along that level axis
+    leafy: bool  # whether it is mostly sheets, which would tear if they were squashed
 
 
 def signature(section: Section) -> np.ndarray:
@@ -56,7 +66,7 @@ def survey(generator: CompactGenerator, codes: Codes) -> Survey:
     fields, box = generator(codes), sides(codes.geometry)[0].cpu().numpy()
     points = grid(SECTION).to(fields.box) * fields.box[0, 0]
     volume = generator.sdf(fields, points.view(1, -1, 3)).view(points.shape[:3]).cpu().numpy()
-    skin, paint = (volume > -0.35) & (volume < 0), np.full(volume.shape, -1)
+    skin, paint = (volume > -SKIN) & (volume < 0), np.full(volume.shape, -1)
     count = generator.config.paints
     paint[skin] = generator.paint_shares(fields, points[torch.from_numpy(skin)][None])[0].argmax(1).cpu().numpy()
     turned = [(axis, *across(axis)) for axis in range(3)]
@@ -81,6 +91,7 @@ def survey(generator: CompactGenerator, codes: Codes) -> Survey:
         before[0, -1],
         box,
         np.array(mirrored) & [True, False, True],
+        bool(2 * filled.sum() * SKIN * TRUNCATION < SHEET * generator.growth * skin.sum()),
     )
 
 
@@ -96,7 +107,7 @@ def matching(host: Survey, guest: Survey) -> tuple[np.ndarray, np.ndarray]:
     fit &= np.minimum(host.paints[:, :, None], guest.paints[:, None]).sum(3) > SAME_PAINTS
     fit &= gap("floor") * np.array([host.size[0, :, 0], 0 * CUTS, host.size[2, :, 1]])[:, :, None] < LEVEL
     # Parts of several paints, such as wheels on a body, go together only where both shapes are cut alike.
-    fit &= (host.paints.max(2) > 0.95)[:, :, None] | (np.abs(CUTS[:, None] - CUTS) < 0.07)
+    fit &= (host.paints.max(2) > PLAIN)[:, :, None] | (np.abs(CUTS[:, None] - CUTS) < 0.07)
     # Half of one symmetric shape and half of another is lopsided. Such a shape can only gain or lose an even middle.
     middle = host.signature[:, len(LAYERS) // 2, :, None]
     even = ((host.signature @ middle > 0.99) & (np.abs(host.flare) < 0.03)[..., None]) & np.eye(
@@ -156,6 +167,21 @@ def silhouettes(generator: CompactGenerator, codes: Tensor) -> Silhouettes:
     return Silhouettes(F.avg_pool3d(filled.view(-1, 18, 18, 18), 3, 1).flatten(1), fields.box[:, 0], lean)
 
 
+def warped(code: Tensor, factor: float) -> Tensor:
+    """The code [D] of a level graft, with what lies above its join taller by this factor."""
+    graft, code = Graft.of(code[ENTRIES]), code.clone()
+    assert graft
+    code[ENTRIES] = graft._replace(length=graft.length * factor**graft.side).entries()
+    return code if graft.side > 0 else reshaped(code[None], code.new_tensor([[1, factor, 1]]))[0]
+
+
+def own_warps(host: Survey) -> list[Graft]:
+    """Where a shape can be warped by itself: the plain level cut that has about half of it above, if there is one."""
+    below = host.before[1].sum(1) / max(host.area.sum(), 1e-9)
+    cost = np.where((host.paints[1].max(1) > PLAIN) & (abs(below - 0.5) < 0.42), abs(CUTS) + abs(host.flare[1]), np.inf)
+    return [Graft(1, 1, CUTS[cost.argmin()], CUTS[cost.argmin()])] if np.isfinite(cost.min()) else []
+
+
 def grafts_of(
     generator: CompactGenerator,
     row: int,
@@ -165,34 +191,52 @@ def grafts_of(
     count: int,
     seed: int,
 ) -> Tensor:
-    """Up to `count` codes [K, D] with this host, from the least new to the newest."""
-    dim = generator.config.form_dim
-    made: list[Tensor] = []
+    """Up to `count` new shapes with this host, from the least new to the newest. Each is a range of codes [K, 2, D]."""
+    dim, host, own = generator.config.form_dim, surveys[row], sides(codes[row])
+
+    def joined(other: int, graft: Graft) -> Tensor:
+        return torch.cat([codes[row, :dim], codes[other, :dim], graft.entries().to(codes), codes[row, -FRAME_DIM:]])
+
+    def judged(new: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+        """Codes [N, D] at their host's size, which their scale makes up for; how new they are; and whether sound."""
+        filled, boxes, lean = silhouettes(generator, new)
+        apart = torch.cdist(filled, known.filled, p=1)
+        novelty = (2 * apart / (filled.sum(1)[:, None] + known.filled.sum(1) + apart)).amin(1)  # 1 less their IoU
+        shrink = torch.minimum(own.norm() / boxes.norm(dim=1), 0.96 / boxes.amax(1))
+        sound = (shrink > (0.8 if host.leafy else 0.74)) & (shrink < 1.3) & (lean < known.lean[row].clamp(min=LEAN))
+        return resized(new, shrink), novelty, sound
+
+    made, plain = [], []
     for other, graft, a, b in candidates(row, surveys, rng_for(seed, "grafts", row))[:TRIES]:
-        ours, theirs = surveys[row].sections[graft.axis][a], surveys[other].sections[graft.axis][b]
+        ours, theirs = host.sections[graft.axis][a], surveys[other].sections[graft.axis][b]
         if len(made) < MEASURED * count and ours.agreement(theirs) >= AGREEMENT:
-            made.append(
-                torch.cat([codes[row, :dim], codes[other, :dim], graft.entries().to(codes), codes[row, -FRAME_DIM:]])
-            )
-    if not made:
-        return codes[:0]
-    filled, boxes, lean = silhouettes(generator, new := torch.stack(made))
-    apart = torch.cdist(filled, known.filled, p=1)
-    novelty = (2 * apart / (filled.sum(1)[:, None] + known.filled.sum(1) + apart)).amin(
-        1
-    )  # one less intersection over union
-    # Each is brought back to its host's size, and its scale in the collection makes up for that.
-    own = sides(codes[row])
-    shrink = torch.minimum(own.norm() / boxes.norm(dim=1), 0.96 / boxes.amax(1))
-    sound = (novelty > LEAST_NOVELTY) & (shrink > 0.8) & (shrink < 1.3) & (lean < known.lean[row].clamp(min=LEAN))
-    kept = sound.nonzero()[:count, 0]
-    return resized(new, shrink)[kept[novelty[kept].argsort()]]
+            made.append(joined(other, graft))
+            plain.append(graft.axis == 1 and host.paints[1, a].max() > PLAIN)
+    ranges, novelties = [], []
+    if made:
+        new, novelty, sound = judged(torch.stack(made))
+        for index in (sound & (novelty > LEAST_NOVELTY)).nonzero()[:count, 0].tolist():
+            ends = new[[index, index]]
+            if plain[index]:
+                far, _, fits = judged(
+                    torch.stack([warped(made[index], x) for x in (1 if host.leafy else 1 / WARP, WARP)])
+                )
+                ends = far.where(fits[:, None], ends)
+            ranges.append(ends)
+            novelties.append(float(novelty[index]))
+    for graft, factors in product(own_warps(host) if len(ranges) < FEW else [], OWN_WARPS[: 2 - host.leafy]):
+        ends, _, sound = judged(torch.stack([warped(joined(row, graft), x) for x in factors]))
+        if sound[0] and len(ranges) < count:
+            ranges.append(ends.where(sound[:, None], ends[0]))
+            novelties.append(0)
+    return torch.stack(ranges)[np.argsort(novelties, kind="stable")] if ranges else codes.new_zeros(0, 2, len(codes.T))
 
 
 def find_grafts(generator: CompactGenerator, shapes: pd.DataFrame, count: int, seed: int) -> list[Tensor]:
-    """For each row of the table of training shapes, the codes [at most `count`, D] of new shapes with it as host."""
+    """For each row of the table of training shapes, what `grafts_of` gives with it as host."""
     codes = Codes(*(generator.palette.new_tensor(np.stack(column)) for column in (shapes.code, shapes.texture)))
-    found, cuttable = [codes.geometry[:0]] * len(shapes), np.stack(shapes.spreads).max(1) <= LOUD
+    found = [codes.geometry.new_zeros(0, 2, generator.geometry_dim)] * len(shapes)
+    cuttable = np.stack(shapes.spreads).max(1) <= LOUD
     for rows in shapes.groupby("category").indices.values() if count else []:
         for group in np.array_split(rows[cuttable[rows]], -(-len(rows) // PEERS)):
             if not len(group):

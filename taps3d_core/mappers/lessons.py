@@ -58,7 +58,10 @@ class Lessons:
         lafite: bool,
         rng: np.random.Generator,
     ) -> None:
-        """`shape` is the number of steps, and the size of a batch."""
+        """`shape` is the number of steps, and the size of a batch.
+
+        If the captions have a column `unlike`, L_clip follows what sets each apart from that text.
+        """
         self._model, self._clip, self._views, self._backgrounds, self._lafite = model, clip, views, backgrounds, lafite
         drawn, self._seeds = draw_captions(captions, shape[0] * shape[1], rng), rng.integers(2**62, size=shape)
         numbers, distinct = pd.factorize(drawn.caption)
@@ -66,6 +69,8 @@ class Lessons:
         self._numbers = torch.tensor(numbers, device=clip.device).view(shape)
         self._texts = clip.texts(list(distinct))
         self._said = model.lexicon.rows(list(map(tokens, distinct))) if model.lexicon else self._texts
+        if "unlike" in drawn:
+            self._texts = F.normalize(self._texts - clip.texts(list(drawn.drop_duplicates("caption").unlike)))
         self._pool, self._pending = ThreadPoolExecutor(), dict[int, list[Future]]()
 
     def batch(self, step: int, rows: slice) -> Batch:

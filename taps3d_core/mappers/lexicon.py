@@ -49,18 +49,22 @@ def loose_pieces(generator: Generator, shapes: pd.DataFrame) -> dict[str, int]:
     return {str(category): int(most) for category, most in counts.groupby(level=0).max().items()}
 
 
-def lexicon_card(maker: PairMaker, pairs: list[Pair], generator: Generator, shapes: pd.DataFrame) -> LexiconCard:
+def lexicon_card(
+    maker: PairMaker, pairs: list[Pair], generator: Generator, shapes: pd.DataFrame, looks: list[str]
+) -> LexiconCard:
     """A word that is withheld from one category still counts as taught with it, if it is taught with another."""
-    taught = {word for pair in pairs if not pair.reserved for word in tokens(pair.text)}
+    taught: set[str] = set()
     by_category: dict[str, set[str]] = {}
+    for (category, reserved), own in pd.DataFrame(map(vars, pairs)).groupby(["category", "reserved"]).text:
+        by_category.setdefault(str(category), set()).update(words := tokens(" ".join(own)))
+        taught.update([] if reserved else words)
     things: dict[str, set[str]] = {}
-    for pair in pairs:
-        by_category.setdefault(pair.category, set()).update(tokens(pair.text))
-        things.setdefault(" ".join(tokens(pair.noun)), set()).add(pair.category)
+    for noun, category in {(pair.noun, pair.category) for pair in pairs}:
+        things.setdefault(" ".join(tokens(noun)), set()).add(category)
     denied = re.findall(r"\bwithout (?:an? )?(\w+)", " ".join(pair.text for pair in pairs if not pair.reserved))
     return LexiconCard(
-        words=sorted(taught),
-        looks=sorted(taught & maker.looks),
+        words=sorted({*taught, *looks}),
+        looks=sorted(taught & maker.looks | {*looks} - taught),
         by_category={name: sorted(own & taught - maker.looks - GLUE) for name, own in sorted(by_category.items())},
         things={noun: sorted(own) for noun, own in sorted(things.items()) if taught.issuperset(noun.split())},
         parts=sorted(taught & maker.part_names),

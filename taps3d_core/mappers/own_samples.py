@@ -14,7 +14,8 @@ from taps3d_core.clip.model import Clip
 from taps3d_core.mappers.alignment import render_batch
 from taps3d_core.mappers.pairs import draw_captions
 from taps3d_core.models.store import Model
-from taps3d_core.optim.flows import CodeCloud, Examples
+from taps3d_core.optim.code_cloud import CodeCloud
+from taps3d_core.optim.flows import Examples
 from taps3d_core.render.backgrounds import straight
 from taps3d_core.render.camera import SHOWCASE
 from taps3d_core.runtime.files import Arrays, Memo

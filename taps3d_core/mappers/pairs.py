@@ -3,8 +3,9 @@
 A stretched copy teaches "tall", a patterned one "striped", and a repainted one a colour and the name of a part.
 """
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -12,7 +13,7 @@ import pandas as pd
 import torch
 
 from taps3d_core.captions.colors import BASIC, named_colors
-from taps3d_core.captions.phrases import held_out, held_out_rows, withholds
+from taps3d_core.captions.phrases import held_out, held_out_rows, is_feature, withholds
 from taps3d_core.captions.retrieval import WOODS
 from taps3d_core.geometry.cloud import nearest_outlines
 from taps3d_core.mappers.parts import Parts
@@ -25,6 +26,7 @@ from taps3d_core.scan.paints import BODY, SUPPORT
 
 TEMPERATURE = 0.012  # of the softmax that draws among an object's captions by score
 LIKE_SHAPES = 5
+COMMON = 0.1  # the share of a category's captions under which a feature is rare
 AS_IT_IS, OWN_PAINTS, STRETCHED = 0.1, 0.18, 0.3  # shares of the pairs
 
 
@@ -36,7 +38,7 @@ class Pair:
     text: str
     paints: np.ndarray  # [K, PAINT_DIM]
     factors: np.ndarray  # [3], by which the shape is stretched
-    whole: bool  # whether it names a small part, which a graft might cut away
+    needs: int  # the marks of the features that it names, or -1 if it names a small part that only the host has
     reserved: bool  # whether it holds two words that training must never see together
 
 
@@ -49,6 +51,16 @@ def trainable(captions: pd.DataFrame) -> pd.DataFrame:
 
 def draw_captions(captions: pd.DataFrame, count: int, rng: np.random.Generator) -> pd.DataFrame:
     return captions.iloc[rng.choice(len(captions), count, p=captions.chance / captions.chance.sum())]
+
+
+def favouring_rare_features(captions: pd.DataFrame) -> pd.DataFrame:
+    """With a greater `chance` for captions that name a feature which few of their category's do, such as a spoiler."""
+    terms = captions.explode("adjectives").dropna(subset="adjectives")
+    terms = terms[terms.adjectives.map(is_feature).astype(bool)]
+    totals = terms.category.map(captions.groupby("category").chance.sum())
+    shares = terms.groupby(["category", "adjectives"]).chance.transform("sum") / totals
+    gains = (COMMON / shares).clip(1, 3).groupby(level=0).max()
+    return captions.assign(chance=captions.chance * gains.reindex(captions.index, fill_value=1))
 
 
 def like_shapes(shapes: pd.DataFrame) -> dict[str, list[str]]:
@@ -78,6 +90,9 @@ class PairMaker:
         self.textures = {word for word, kind in kinds.items() if kind in ("pattern", "material")}
         self.surface = self.textures | {word for word, kind in kinds.items() if kind == "color"}
         said = captions.explode("adjectives").groupby("adjectives").object_id.unique()
+        self._bits = {term: 1 << place % 62 for place, term in enumerate(filter(is_feature, said.index))}
+        self.marks = dict.fromkeys(shapes.object_id, 0)
+        self.marks |= captions.groupby("object_id").adjectives.apply(lambda own: self._marks(chain(*own))).to_dict()
         materials = [word for word in said.index if kinds.get(word) == "material"]
         donors = {word: [self.painted[name] for name in said[word]] for word in materials}
         self.part_names = {name for own in parts.values() for name in own.named}
@@ -87,7 +102,8 @@ class PairMaker:
 
     def draw(self, count: int, change: bool) -> Iterator[Pair]:
         """Unless shapes may `change`, only the captions as they are."""
-        for row in draw_captions(self.captions, count, self.rng).itertuples():
+        captions = favouring_rare_features(self.captions) if change else self.captions
+        for row in draw_captions(captions, count, self.rng).itertuples():
             # A shape's own markings would teach "wooden" or "striped" to mean whatever markings a shape has.
             as_it_is = not change or (self.rng.random() < AS_IT_IS and self.textures.isdisjoint(row.adjectives))
             yield self._as_it_is(row) if as_it_is else self._changed(row)
@@ -95,15 +111,19 @@ class PairMaker:
     def colorless(self, text: str) -> str:
         return " ".join(word for word in tokens(text) if word not in self.looks)
 
+    def _marks(self, terms: Iterable[str]) -> int:
+        """A bit for each of the terms that is a feature, such as "with arms"."""
+        return sum({self._bits.get(term, 0) for term in terms})
+
     def _as_it_is(self, row: Any) -> Pair:
-        paints = self.painted[row.object_id].paints
-        return Pair(row.object_id, row.category, row.noun, row.caption, paints, np.ones(3, np.float32), False, False)
+        paints, needs = self.painted[row.object_id].paints, self._marks(row.adjectives)
+        return Pair(row.object_id, row.category, row.noun, row.caption, paints, np.ones(3, np.float32), needs, False)
 
     def _changed(self, row: Any) -> Pair:
         rng, shape, factors = self.rng, self.painted[row.object_id], np.ones(3, np.float32)
         noun = row.category if rng.random() < 0.35 and row.category != UNSORTED else row.noun
         true = [word for word in row.adjectives if word not in self.surface and word not in named_colors()]
-        others = [word for word in true if rng.random() < 0.5]
+        others = [word for word in true if rng.random() < (0.8 if is_feature(word) else 0.5)]
         if rng.random() < STRETCHED and not PROPORTIONS.intersection(true):
             x, _, z = own = self.sides[row.object_id]
             words, factors = stretch_for(own, 0.87 < x / z < 1.15 and abs(shape.places[BODY, 1]) < 0.025, rng)
@@ -121,9 +141,8 @@ class PairMaker:
         ]
         reserved = self.withholds and held_out(terms, noun)
         text = wording(looks, others, noun, parts, rng)
-        return Pair(
-            row.object_id, row.category, noun, text, paints, factors, bool({*tokens(text)} & {*accents}), reserved
-        )
+        needs = -1 if {*tokens(text)} & {*accents} else self._marks(others)
+        return Pair(row.object_id, row.category, noun, text, paints, factors, needs, reserved)
 
     def _repainted(self, object_id: str) -> tuple[np.ndarray, list[str], list[tuple[str, str]]]:
         """New paints, the words for the whole's look, and the look and name of each part that has its own."""

@@ -8,7 +8,7 @@ import pandas as pd
 import torch
 
 from taps3d_core.captions.colors import BASIC, color_words, named_colors, oklab, survey
-from taps3d_core.models.palette import COLOR, FINISH, GRAIN, METAL, MOTIF, MOTIFS, PATTERN, paints_of
+from taps3d_core.models.palette import COLOR, GRAIN, METAL, MOTIF, MOTIFS, PAINT_DIM, PATTERN, paints_of
 from taps3d_core.prompts.wording import one_of
 from taps3d_core.scan.paints import BODY
 
@@ -17,7 +17,14 @@ OWN_SHADE = 0.85  # the chance that a colour word takes one of the collection's 
 CLEAR_SHADE = 0.17  # the furthest, in Oklab, that those may lie from the word's usual colour
 RARE_NAMES = 400  # of the survey's colour names, so many are taught
 MOTIF_WORDS = dict(zip(MOTIFS, (["striped"], ["checked", "checkered"], ["dotted", "spotted"]), strict=True))
-METAL_WORDS, STEEL = ["metal", "metal", "metallic", "steel"], np.array([0.7, 0.71, 0.73])
+STEEL, POLISHED = (0.7, 0.71, 0.73, *METAL), (0.35, 0.0)
+# The colour and finish of materials that any collection's shapes can be given, where it has too few of its own.
+STOCK = dict.fromkeys(["metal", "metallic", "steel"], STEEL) | {
+    "golden": (0.83, 0.66, 0.22, *METAL),
+    "leather": (0.36, 0.19, 0.11, *POLISHED),
+    "marble": (0.9, 0.89, 0.87, *POLISHED),
+}
+LEAST_DONORS = 2  # one may be a wrong caption's
 
 
 class Painted(NamedTuple):
@@ -67,11 +74,16 @@ class Paintbox:
         rng: np.random.Generator,
     ) -> None:
         """`donors` has the shapes that each material is true of. No rare colour's name may hold a `taken` word."""
-        self.shades, self.donors, self.rng = own_shades(shapes), donors, rng
+        self.shades, self.rng, self.materials = own_shades(shapes), rng, dict[str, list[np.ndarray]]()
+        for word, look in STOCK.items():
+            self.materials[word] = [np.pad(look, (0, PAINT_DIM - len(look)))]
+        for word, own in donors.items():
+            if word not in STOCK or (len(own) >= LEAST_DONORS and STOCK[word] != STEEL):
+                self.materials[word] = [shape.paints[BODY] for shape in own]
         names = dict.fromkeys([*named_colors(), *list(survey())[:RARE_NAMES]])
-        rare = [name for name in names if "/" not in name and taken.isdisjoint(name.split())]
+        rare = [name for name in names if "/" not in name and taken.isdisjoint(name.split()) and name not in STOCK]
         self.names = BASIC, [name for name in named_colors() if name in rare], rare
-        self.words = [*BASIC, *rare, *donors, *METAL_WORDS, *(word for own in MOTIF_WORDS.values() for word in own)]
+        self.words = [*BASIC, *rare, *self.materials, *(word for own in MOTIF_WORDS.values() for word in own)]
 
     def paint(self, paints: np.ndarray, shape: Painted, slots: np.ndarray) -> list[str]:
         """Give some `slots` [K] of the paints a look at random, and return the words for it."""
@@ -79,13 +91,9 @@ class Paintbox:
         if kind < 0.12:
             words, paints[slots, PATTERN] = [one_of(MOTIF_WORDS[motif := one_of(MOTIFS, self.rng)], self.rng)], 0
             paints[slots, MOTIF] = np.array(MOTIFS) == motif
-        elif kind < 0.18:
-            words = [one_of(METAL_WORDS, self.rng)]
-            paints[slots] = 0
-            paints[slots, COLOR], paints[slots, FINISH] = STEEL, METAL
-        elif kind < 0.18 + 0.03 * min(len(self.donors), 4):
-            words = [one_of(list(self.donors), self.rng)]
-            paints[slots], paints[slots, PATTERN] = one_of(self.donors[words[0]], self.rng).paints[BODY], 0
+        elif kind < 0.3:
+            words = [one_of(list(self.materials), self.rng)]
+            paints[slots], paints[slots, PATTERN] = one_of(self.materials[words[0]], self.rng), 0
         if words and self.rng.random() < 0.65:
             return words
         name = self.color(paints, shape if not words else shape._replace(spreads=0 * shape.spreads), slots)

@@ -16,16 +16,18 @@ from taps3d_core.mappers.alignment import AlignConfig, align
 from taps3d_core.mappers.gate import fit_gate
 from taps3d_core.mappers.grafts import find_grafts
 from taps3d_core.mappers.lexicon import fill_lexicon, lexicon_card
+from taps3d_core.mappers.looks import LooksConfig, start_looks, teach_looks
 from taps3d_core.mappers.own_samples import sampled_examples
-from taps3d_core.mappers.pairs import Pair, PairMaker, trainable
+from taps3d_core.mappers.pairs import Pair, PairMaker, draw_captions, trainable
 from taps3d_core.mappers.parts import find_parts
 from taps3d_core.models.compact import CompactGenerator
 from taps3d_core.models.flow import FlowConfig
-from taps3d_core.models.mappers import Mappers
+from taps3d_core.models.mappers import Mappers, PaperMapper
 from taps3d_core.models.palette import texture_code
 from taps3d_core.models.store import Model
 from taps3d_core.models.words import LexiconCard
-from taps3d_core.optim.flows import CodeCloud, Examples, distil, fit_flows
+from taps3d_core.optim.code_cloud import CodeCloud
+from taps3d_core.optim.flows import Examples, distil, fit_flows
 from taps3d_core.prompts.wording import tokens
 from taps3d_core.render.backgrounds import composite, premultiplied
 from taps3d_core.render.views import stored_views
@@ -46,6 +48,7 @@ class TrainConfig(Config):
     distil_steps: PositiveInt
     blend: float = Field(ge=0, le=1)
     align: AlignConfig
+    looks: LooksConfig
     seed: NonNegativeInt
 
     @model_validator(mode="after")
@@ -90,9 +93,9 @@ def paired_examples(pairs: list[Pair], shapes: pd.DataFrame, texts: Tensor, colo
     rows = pd.Index(shapes.object_id).get_indexer(pd.Index([pair.object_id for pair in pairs]))
     textures = texture_code(np.stack([pair.paints for pair in pairs]))
     factors = torch.tensor(np.stack([pair.factors for pair in pairs]), device=texts.device)
-    whole = torch.tensor([pair.whole for pair in pairs], device=texts.device)
+    needs = torch.tensor([pair.needs for pair in pairs], device=texts.device)
     return Examples(
-        torch.tensor(rows, device=texts.device), factors.new_tensor(textures), texts, colorless, factors, whole
+        torch.tensor(rows, device=texts.device), factors.new_tensor(textures), texts, colorless, factors, needs
     )
 
 
@@ -131,7 +134,8 @@ def embedded_examples(
     phrases = [pair.text for pair in pairs] + [maker.colorless(pair.text) for pair in pairs]
     embedded = memo("texts", lambda: {"texts": clip.texts(phrases).cpu().numpy()})
     texts, colorless = torch.tensor(embedded["texts"], device=clip.device).chunk(2)
-    return code_cloud(backbone, data.shapes, config), paired_examples(pairs, data.shapes, texts, colorless)
+    cloud = code_cloud(backbone, data.shapes.assign(marks=data.shapes.object_id.map(maker.marks)), config)
+    return cloud, paired_examples(pairs, data.shapes, texts, colorless)
 
 
 def text_model(backbone: Model, clip: Clip, flow: FlowConfig | None, lexicon: LexiconCard | None = None) -> Model:
@@ -145,17 +149,20 @@ def text_model(backbone: Model, clip: Clip, flow: FlowConfig | None, lexicon: Le
 
 def warm_start_on_words(
     backbone: Model, data: TrainingData, clip: Clip, config: TrainConfig, rng: np.random.Generator, memo: Memo
-) -> tuple[Model, list[float]]:
-    """Flows that read a prompt word by word, and their losses."""
+) -> tuple[Model, list[float], list[str]]:
+    """Flows that read a prompt word by word, their losses, and the looks that no pair teaches."""
     maker = pair_maker(data, clip, rng)
     pairs = list(maker.draw(config.pairs, config.repaint))
-    model = text_model(backbone, clip, config.flow, lexicon_card(maker, pairs, backbone.generator, data.shapes))
+    said = set(tokens(" ".join(pair.text for pair in pairs)))
+    looks = sorted(set(config.looks.words) - said) if config.looks.steps else []
+    model = text_model(backbone, clip, config.flow, lexicon_card(maker, pairs, backbone.generator, data.shapes, looks))
     lexicon = fill_lexicon(model, maker, data.views, clip, memo)
     pairs = [pair for pair in pairs if not pair.reserved]
     examples = paired_examples(pairs, data.shapes, lexicon.rows([tokens(pair.text) for pair in pairs]), None)
-    return model, fit_flows(
-        model.mappers, code_cloud(backbone, data.shapes, config), examples, config.warm_steps, 0, memo
-    )
+    cloud = code_cloud(backbone, data.shapes.assign(marks=data.shapes.object_id.map(maker.marks)), config)
+    losses = fit_flows(model.mappers, cloud, examples, config.warm_steps, 0, memo)
+    start_looks(model, looks)
+    return model, losses, looks
 
 
 def warm_start_on_embeddings(
@@ -165,6 +172,13 @@ def warm_start_on_embeddings(
     model = text_model(backbone, clip, flow := config.flow if config.mapper == "flow" else None)
     if not flow and not (config.warm_steps and backbone.card.flow):
         model.mappers.start_from(one_pass(backbone, config.distil_steps, memo).mappers)
+    if not flow and not config.warm_steps:
+        texts = clip.texts(list(draw_captions(trainable(data.captions), 1000, rng).caption))
+        if config.conditioning == "image":
+            texts = pictured_examples(data.shapes, data.views, clip).texts if len(data.shapes) else texts
+        for mapper in model.mappers.children():
+            assert isinstance(mapper, PaperMapper)
+            mapper.spread_out(texts)
     known, losses = None, []
     if config.warm_steps:
         cloud, examples = embedded_examples(backbone, data, clip, config, rng, memo)
@@ -181,9 +195,14 @@ def train_model(backbone: Model, data: TrainingData, clip: Clip, config: TrainCo
     """Train text mappers on a frozen backbone."""
     torch.manual_seed(config.seed)
     rng, lafite = np.random.default_rng(config.seed), config.conditioning == "image"
-    reads_words = config.mapper == "flow" and not lafite and not config.own_samples
-    warm_start = warm_start_on_words if reads_words else warm_start_on_embeddings
-    model, losses = warm_start(backbone, data, clip, config, rng, memo)
-    warm = deepcopy(model)
-    curve = align(model, clip, trainable(data.captions), data.views, config.align, lafite, rng, memo)
+    if config.mapper == "flow" and not lafite and not config.own_samples:
+        model, losses, looks = warm_start_on_words(backbone, data, clip, config, rng, memo)
+    else:
+        (model, losses), looks = warm_start_on_embeddings(backbone, data, clip, config, rng, memo), []
+    warm, captions = deepcopy(model), trainable(data.captions)
+    curve = align(model, clip, captions, data.views, config.align, lafite, rng, memo)
+    if looks:
+        teach_looks(model, clip, captions, data.views, looks, (config.looks, config.align), rng, memo)
+    if config.mapper == "flow":  # far within their own error, and half the size when stored
+        model.mappers.half().float()
     return Trained(model, warm, pd.DataFrame({"step": range(len(losses)), "loss": losses}), curve)

@@ -17,15 +17,14 @@ from taps3d_core.geometry.mesh import TRUNCATION
 from taps3d_core.geometry.tets import lattice
 from taps3d_core.models.box import FRAME_DIM, pivot_of, scale_of, sides
 from taps3d_core.models.generator import Codes, Fields, Generator, placed
-from taps3d_core.models.graft import GRAFT_DIM, Distance, Graft, firmest, layout
-from taps3d_core.models.grids import CHANNELS, FEATURES, features
+from taps3d_core.models.graft import ENTRIES, GRAFT_DIM, Distance, Graft, firmest, layout
+from taps3d_core.models.grids import CHANNELS, decoded, head
 from taps3d_core.models.palette import COLOR, FINISH, GRAIN, MOTIF, PAINT_DIM, PATTERN, paints_of, settled_paints
 from taps3d_core.models.patterns import Patterns, facing, on_sides, towards, with_motifs
 from taps3d_core.runtime.config import Config
 
 COARSE_PLANE, COARSE_LINE = 12, 16  # texels of a second, coarse copy, which learns broad forms sooner
 SHARPNESS = 6  # of the borders between paints, over what training gives them
-CHUNK = 4096  # points that a CPU evaluates at a time, which keeps the heads' activations in its cache
 
 
 class CompactSize(Config):
@@ -76,13 +75,10 @@ def upsampling(coarse: int, fine: int) -> Tensor:
 
 
 def blurred(lines: Tensor) -> Tensor:
-    """Lines [B, 2, 3, L, CHANNELS], each texel averaged with its two neighbours."""
-    return F.avg_pool2d(lines.flatten(0, 1), (3, 1), 1, (1, 0), count_include_pad=False).view_as(lines)
-
-
-def head(width: int, outputs: int) -> nn.Sequential:
-    first, second, last = nn.Linear(FEATURES, width), nn.Linear(width, width), nn.Linear(width, outputs)
-    return nn.Sequential(first, nn.ReLU(True), second, nn.ReLU(True), last)
+    """Lines [..., L, CHANNELS] for paint, whose borders their finest detail would fray. Twice, a mean of three."""
+    size = lines.shape[-2]
+    once = F.normalize(((steps := torch.arange(size, device=lines.device)) - steps[:, None]).abs().le(1).float(), 1)
+    return (lines.mT.flatten(0, -2) @ (once @ once).T).view(lines.mT.shape).mT
 
 
 class CompactGenerator(Generator[CompactFields]):
@@ -108,12 +104,16 @@ class CompactGenerator(Generator[CompactFields]):
         """The units [B, H], of unit scale, that planes and patterns are linear in."""
         return F.layer_norm(self.trunk(forms), [self.config.hidden])
 
-    def grids(self, hidden: Tensor) -> tuple[Tensor, Tensor]:
-        """Planes and lines, as `features` takes them."""
-        size, batch = self.config.planes, len(hidden)
-        planes, coarse, lines, coarse_lines = (hidden * (64 / hidden.shape[1]) @ self.texels).split(self._sizes, 1)
-        coarse = self.finer_planes @ coarse.reshape(3 * batch, COARSE_PLANE, -1)
-        coarse = self.finer_planes @ coarse.view(3 * batch * size, COARSE_PLANE, CHANNELS)
+    def texel_inputs(self, hidden: Tensor) -> Tensor:
+        """What `texels` is multiplied by [B, H]."""
+        return hidden * (64 / hidden.shape[1])
+
+    def grids(self, texels: Tensor) -> tuple[Tensor, Tensor]:
+        """Planes and lines, as `features` takes them, from each shape's own texels [B, T]."""
+        size, batch = self.config.planes, len(texels)
+        planes, coarse, lines, coarse_lines = texels.split(self._sizes, 1)
+        coarse = self.finer_planes @ coarse.reshape(-1, COARSE_PLANE, CHANNELS)
+        coarse = self.finer_planes @ coarse.view(3 * batch, COARSE_PLANE, -1)
         coarse_lines = self.finer_lines @ coarse_lines.view(batch, 3, COARSE_LINE, CHANNELS)
         return (
             coarse.view(batch, 3, size, size, CHANNELS).add(planes.view(batch, 3, size, size, CHANNELS), alpha=0.3),
@@ -138,7 +138,7 @@ class CompactGenerator(Generator[CompactFields]):
     def paint_shares(self, fields: CompactFields, points: Tensor) -> Tensor:
         """How much [B, N, K] of each paint lies at points [B, N, 3]: all of one, except along a border."""
         guests, logits = fields.beyond_cut(points) > 0, points.new_zeros(*points.shape[:2], self.config.paints)
-        fields = replace(fields, lines=blurred(blurred(fields.lines)))  # their finest detail would fray the borders
+        fields = replace(fields, lines=blurred(fields.lines))
         for part, own in enumerate((~guests, guests)):
             rows, found = self._read(self.paint_head, fields, part, points, own)
             logits = logits.index_add(1, rows, found * own[:, rows])
@@ -175,9 +175,9 @@ class CompactGenerator(Generator[CompactFields]):
     def settled(self, codes: Codes, own_colors: bool = False) -> Codes:
         geometry = codes.geometry.clone()
         for code in geometry:
-            if graft := Graft.of(entries := code[-GRAFT_DIM - FRAME_DIM : -FRAME_DIM]):
+            if graft := Graft.of(entries := code[ENTRIES]):
                 _, [planes], [lines] = self._parts(code[None])
-                graft = firmest(graft, *self._distances(planes, lines), code.device)
+                graft = firmest(graft, sides(code).cpu().numpy(), *self._distances(planes, lines), code.device)
                 entries[:] = graft.entries() if graft else 0
         return Codes(geometry, settled_paints(codes.texture, self.palette, own_colors))
 
@@ -187,21 +187,22 @@ class CompactGenerator(Generator[CompactFields]):
     def _parts(self, geometry: Tensor) -> tuple[Tensor, ...]:
         """The hidden units, planes and lines [B, 2, ...] of hosts and guests."""
         hidden = self.hidden(geometry[:, : 2 * self.config.form_dim].reshape(-1, self.config.form_dim))
-        return tuple(x.unflatten(0, (-1, 2)) for x in (hidden, *self.grids(hidden)))
+        grids = self.grids(self.texel_inputs(hidden) @ self.texels)
+        return tuple(x.unflatten(0, (-1, 2)) for x in (hidden, *grids))
 
     def _distances(self, planes: Tensor, lines: Tensor) -> tuple[Distance, Distance]:
         """Of one shape's host and guest."""
 
         @torch.no_grad()
         def distance(part: int, places: Tensor) -> Tensor:
-            return self.distance_head(features(planes[part][None], lines[part][None], places[None]))[0, :, 0]
+            return decoded(self.distance_head, planes[part][None], lines[part][None], places[None])[0, :, 0]
 
         return partial(distance, 0), partial(distance, 1)
 
     def _layouts(self, codes: Tensor, planes: Tensor, lines: Tensor) -> list[tuple[np.ndarray, ...]]:
         """Each shape's `box`, `maps` and `cut`. Only a graft needs work of its own on the device."""
         codes, found = codes.cpu(), list[tuple[np.ndarray, ...]]()
-        grafts = map(Graft.of, codes[:, -GRAFT_DIM - FRAME_DIM : -FRAME_DIM].numpy())
+        grafts = map(Graft.of, codes[:, ENTRIES].numpy())
         for row, (own, graft) in enumerate(zip(sides(codes).numpy(), grafts, strict=True)):
             if graft is None:
                 found.append((own, np.array([[1 / own, 0 * own]] * 2), np.array([0, 0, 0, -1])))
@@ -214,9 +215,5 @@ class CompactGenerator(Generator[CompactFields]):
     ) -> tuple[Tensor, Tensor]:
         """The rows [M] of the points that any shape `wanted` [B, N, 1], and a head's outputs [B, M, ...] there."""
         rows = wanted.any(0)[:, 0].nonzero()[:, 0]
-        places, grids = (
-            fields.places(part, points.index_select(1, rows)),
-            (fields.planes[:, part], fields.lines[:, part]),
-        )
-        chunks = places.split(CHUNK, 1) if points.is_cpu and not fields.planes.requires_grad else [places]
-        return rows, torch.cat([layers(features(*grids, chunk)) for chunk in chunks], 1)
+        places = fields.places(part, points.index_select(1, rows))
+        return rows, decoded(layers, fields.planes[:, part], fields.lines[:, part], places)

@@ -13,11 +13,15 @@ from scipy.ndimage import label, map_coordinates
 from torch import Tensor
 from torch.nn import functional as F
 
+from taps3d_core.models.box import FRAME_DIM
+
 GRAFT_DIM = 6
+ENTRIES = slice(-GRAFT_DIM - FRAME_DIM, -FRAME_DIM)  # of a geometry code
 SECTION = 48  # points a side of a cross-section
 SNUG = 0.08  # of the truncation: a point of one section that is this near to the other lies on it
 OVERHANG = 0.55  # likewise: a ledge wider than this spoils a graft
 FIRM = 0.75  # the least agreement of two sections that a generated graft may have
+SWOLLEN = 1.45  # and the most by which its diagonal may exceed its host's
 Distance = Callable[[Tensor], Tensor]  # one form's distances [N] at places [N, 3]
 
 
@@ -129,8 +133,8 @@ def layout(
     return np.ptp(corners, axis=0) * sides, maps, cut
 
 
-def firmest(graft: Graft, host: Distance, guest: Distance, device: torch.device) -> Graft | None:
-    """The graft, with its cuts moved a little if the sections do not agree there, or None if that does not help."""
+def firmest(graft: Graft, sides: np.ndarray, host: Distance, guest: Distance, device: torch.device) -> Graft | None:
+    """The graft, with its cuts moved a little if it is not sound there, or None if that does not help."""
     moves = (0, 0.02, -0.02, 0.05, -0.05)
     guests: dict[float, Section] = {}
     for host_move in moves:
@@ -139,5 +143,7 @@ def firmest(graft: Graft, host: Distance, guest: Distance, device: torch.device)
             if move not in guests:
                 guests[move] = section(guest, graft.axis, graft.guest_cut + move, device)
             if ours.agreement(guests[move]) >= FIRM:
-                return graft._replace(host_cut=graft.host_cut + host_move, guest_cut=graft.guest_cut + move)
+                moved = graft._replace(host_cut=graft.host_cut + host_move, guest_cut=graft.guest_cut + move)
+                if np.linalg.norm(layout(moved, sides, host, guest, device)[0]) < SWOLLEN * np.linalg.norm(sides):
+                    return moved
     return None

@@ -48,6 +48,19 @@ class PaperMapper(nn.Module):
         sizes = [2 * WIDTH if text_dim else WIDTH, *[WIDTH] * (DEPTH - 1), dim]
         self.layers = nn.ModuleList(Dense(sizes[n], sizes[n + 1], MULTIPLIER) for n in range(DEPTH))
 
+    @torch.no_grad()
+    def spread_out(self, texts: Tensor) -> None:
+        """Start the first text layer so that it centres these embeddings [N, D], and half whitens them.
+
+        Those of one category's captions are nearly parallel, so a step for one would move the codes of all alike.
+        """
+        layer, mean = self.text[0], texts.mean(0)
+        assert isinstance(layer, Dense)
+        _, spreads, axes = torch.linalg.svd(texts - mean, full_matrices=False)
+        whitening = axes.T / (spreads + 0.1 * spreads[0] + 1e-6).sqrt() @ axes
+        layer.weight.copy_(layer.weight @ whitening / ((texts - mean) @ whitening).std().clamp(min=1e-3))
+        layer.bias.copy_(-layer.weight @ mean / len(mean) ** 0.5)
+
     def forward(self, noise: Tensor, text: Tensor, _context: Tensor) -> Tensor:
         x = rms_normalize(noise)
         if self.text:

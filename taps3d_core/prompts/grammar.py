@@ -2,11 +2,9 @@
 
 import re
 from collections.abc import Collection
-from functools import cache
-from importlib.util import find_spec
-from pathlib import Path
 from typing import NamedTuple
 
+from taps3d_core.captions.speech import parts_of_speech
 from taps3d_core.prompts.wording import tokens
 
 DETERMINERS = {"a", "an", "the", "one", "some", "another"}
@@ -16,15 +14,6 @@ NEGATIONS = {"not", "no", "non", "never", "except", "neither", "nor", "without",
 PLAINER = {"coloured": "colored", "having": "with", "featuring": "with"}
 PLAINER |= dict(zip("23456789", ["two", "three", "four", "five", "six", "seven", "eight", "nine"], strict=True))
 CLOSED = ("DT", "IN", "CC", "TO", "PR", "MD", "W", "EX", "UH", "VBZ", "VBP", "PDT", ",")  # Penn Treebank tags
-
-
-@cache
-def parts_of_speech() -> dict[str, str]:
-    """Each word's usual Penn Treebank tag, from TextBlob's lexicon. Importing TextBlob would take a second."""
-    spec = find_spec("textblob")
-    assert spec and spec.origin
-    lexicon = (Path(spec.origin).parent / "en" / "en-lexicon.txt").read_text("utf-8")
-    return dict(re.findall(r"^([a-z,]+) (\S+)", lexicon, re.MULTILINE))
 
 
 def tag(word: str) -> str:

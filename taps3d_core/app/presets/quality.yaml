@@ -16,3 +16,4 @@ train:
   warm_steps: 10000
   align:
     steps: 300
+  looks: {steps: 300}

@@ -28,6 +28,7 @@ train:
   align:
     steps: 2
     batch: 2
+  looks: {steps: 2}
 sample:
   per_category: 3
   probes: 2
