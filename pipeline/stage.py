@@ -11,7 +11,7 @@ from contextlib import contextmanager
 from importlib import import_module
 from pathlib import Path
 
-from taps3d_core.runtime.config import C, parsed, validated
+from taps3d_core.runtime.config import Config, parsed, validated
 from taps3d_core.runtime.errors import plain_errors
 from taps3d_core.runtime.files import Memo, write_json
 from taps3d_core.runtime.memory import keep_freed_memory
@@ -26,7 +26,7 @@ def read_yaml(name: str = "params.yaml") -> dict:
     return parsed(Path(name), name)
 
 
-def params(section: str, kind: type[C]) -> C:
+def params[C: Config](section: str, kind: type[C]) -> C:
     return validated(kind, read_yaml().get(section), section)
 
 

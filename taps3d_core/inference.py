@@ -28,6 +28,7 @@ from taps3d_core.geometry.mesh import Mesh
 from taps3d_core.geometry.topology import hanging_pieces
 from taps3d_core.models.generator import Codes
 from taps3d_core.models.mappers import ADVENTURE, Noise
+from taps3d_core.models.shipped import shipped_model
 from taps3d_core.models.store import Model
 from taps3d_core.prompts.reading import Reader, unreadable
 from taps3d_core.render.camera import SHOWCASE
@@ -134,10 +135,10 @@ class TextTo3D:
         return self._clip
 
     @staticmethod
-    def load(folder: str | PathLike[str], device: str | torch.device | None = None) -> "TextTo3D":
-        """Open a model folder, such as a project's `data/model`."""
+    def load(folder: str | PathLike[str] | None = None, device: str | torch.device | None = None) -> TextTo3D:
+        """Open a model folder, such as a project's `data/model`, or with none the built-in collection's model."""
         device = default_device() if device is None else torch.device(device)
-        model = Model.load(Path(folder), device)
+        model = Model.load(shipped_model() if folder is None else Path(folder), device)
         if model.card.clip is None:
             raise ValueError(f"{folder} is a backbone, which takes no text: use the model that `train` writes")
         return TextTo3D(model)

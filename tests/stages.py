@@ -21,6 +21,8 @@ def imported_files(path, found=None):
     for module in re.findall(r'"(taps3d_core(?:\.\w+){2,})"', path.read_text()):  # imported where there is a GPU
         imported_files(ROOT / f"{module.replace('.', '/')}.py", found)
     for node in ast.parse(path.read_text()).body:
+        if getattr(node, "is_lazy", False):
+            continue
         names = [alias.name for alias in node.names] if isinstance(node, ast.Import | ast.ImportFrom) else []
         if isinstance(node, ast.ImportFrom):
             names = [node.module, *(f"{node.module}.{name}" for name in names)]

@@ -170,7 +170,7 @@ def test_dvc_runs_the_paper_on_shapenet(paper_project, tmp_path, weights, shell)
     backbone, start, final = (Model.load(folder / "data" / name, "cpu") for name in ("backbone", "warm_start", "model"))
     noise, text = backbone.mappers.noise([0]), torch.randn(1, 512)
     torch.testing.assert_close(start.mappers(noise, text), backbone.mappers(noise, text))
-    assert not any(map(torch.equal, final.mappers(noise, text), start.mappers(noise, text)))
+    assert not any(map(torch.equal, final.mappers(noise, text), start.mappers(noise, text), strict=True))
 
 
 def test_renders_alone_are_enough_even_for_a_warm_start(paper_project, tmp_path):

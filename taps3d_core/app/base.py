@@ -14,7 +14,7 @@ from taps3d_core.runtime.files import write_whole
 PACKAGE = Path(__file__).parents[1]
 # A wheel carries the pipeline inside the package. In a checkout, it lies beside it.
 TEMPLATE = PACKAGE / "template" if (PACKAGE / "template").is_dir() else PACKAGE.parent
-LITTER = {"__pycache__", "template", "dvc.yaml", "dvc.lock", ".gitignore", ".DS_Store"}
+LITTER = {"__pycache__", "template", "shipped", "dvc.yaml", "dvc.lock", ".gitignore", ".DS_Store"}
 CODE = (PACKAGE.name, "pipeline")
 RECORD, STAGES, ABLATIONS = ".taps3d.json", "dvc.yaml", "pipeline/ablations/params.yaml"
 UNRECORDED = Path(__file__).with_name("base-0.4.0.json")  # that release kept no record in its projects

@@ -50,7 +50,7 @@ def examples(command: str = "") -> dict:
 
 
 def add_model(command: Parser) -> None:
-    command.add_argument("--model", type=Path, default=Path("data/model"), metavar="DIR", help=DEFAULT)
+    command.add_argument("--model", type=Path, metavar="DIR", help="default: data/model, or else the built-in one")
     command.add_argument("--force", action="store_true", help="go on even if a prompt names nothing that it learned")
 
 

@@ -6,16 +6,27 @@ from argparse import Namespace
 from collections import Counter
 from collections.abc import Iterable
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from taps3d_core.runtime.files import check_free, printable, read_lines, slug
 from taps3d_core.runtime.problems import problem_lines
+lazy from taps3d_core.app.checks import Params
+lazy from taps3d_core.app.inspection import describe, inspect_path, tally
+lazy from taps3d_core.app.playground import listen
+lazy from taps3d_core.app.project import init_project, run_ablations
+lazy from taps3d_core.app.studio import Studio
+lazy from taps3d_core.app.upgrade import PARAMS, upgrade_project
+lazy from taps3d_core.captioning import caption_meshes, check_table, write_captions
+lazy from taps3d_core.export.figures import PICTURES, check_picture, is_animation, save_views
+lazy from taps3d_core.export.formats import export_paths
+lazy from taps3d_core.inference import Options, TextTo3D, in_batches
+lazy from taps3d_core.models.get3d import PublishedConfig, load_published
+lazy from taps3d_core.models.shipped import shipped_model
+lazy from taps3d_core.runtime.config import parsed, validated
+lazy from taps3d_core.runtime.tables import UNSORTED
+lazy from taps3d_core.sources.listing import Listing
+lazy from taps3d_core.sources.names import matching_category, prefix_rules
 
-if TYPE_CHECKING:
-    from taps3d_core.inference import Options
-    from taps3d_core.sources.listing import Listing
-
-MOST_SHAPES = 100_000
+MOST_SHAPES, OWN_MODEL = 100_000, Path("data/model")
 
 
 def numbered(path: Path, label: str) -> Path:
@@ -26,7 +37,14 @@ def warn(place: object, warnings: Iterable[str]) -> None:
     sys.stderr.write("".join(f"warning: {place}: {warning}\n" for warning in warnings))
 
 
-def options_of(arguments: Namespace) -> "Options":
+def model_folder(arguments: Namespace) -> Path:
+    if arguments.model or OWN_MODEL.exists():
+        return arguments.model or OWN_MODEL
+    print(f"There is no {OWN_MODEL} here, so this is the built-in collection's model.", file=sys.stderr)
+    return shipped_model()
+
+
+def options_of(arguments: Namespace) -> Options:
     return {
         "texture_seed": arguments.texture_seed,
         "texture_size": arguments.texture_size,
@@ -44,10 +62,6 @@ def file_label(line: int, prompt: str, seed: int, count: int) -> str:
 
 
 def generate(arguments: Namespace) -> None:
-    from taps3d_core.export.figures import check_picture
-    from taps3d_core.export.formats import export_paths
-    from taps3d_core.inference import TextTo3D, in_batches
-
     prompts = read_lines(arguments.prompts) if arguments.prompts else {0: arguments.prompt}
     if not prompts:
         raise ValueError(f"{arguments.prompts} holds no prompts: write one a line")
@@ -67,7 +81,7 @@ def generate(arguments: Namespace) -> None:
             check_picture(picture := numbered(arguments.turntable, label), arguments.overwrite)
             if picture.resolve() in map(Path.resolve, files):
                 raise ValueError(f"{picture} will be the texture of {files[0]}: give the turntable another name")
-    model = TextTo3D.load(arguments.model)
+    model = TextTo3D.load(model_folder(arguments))
     for line, prompt in prompts.items():
         try:
             model.check(prompt, arguments.force)
@@ -89,16 +103,12 @@ def generate(arguments: Namespace) -> None:
 
 
 def interpolate(arguments: Namespace) -> None:
-    from taps3d_core.export.figures import PICTURES, check_picture, is_animation, save_views
-    from taps3d_core.export.formats import export_paths
-    from taps3d_core.inference import TextTo3D
-
     out, prompts = arguments.out, (arguments.start, arguments.end)
     paths = [] if out.suffix.lower() in PICTURES else [numbered(out, f"-{step}") for step in range(arguments.steps)]
     check_free([file for path in paths for file in export_paths(path)], arguments.overwrite)
     if not paths:
         check_picture(out, arguments.overwrite)
-    model = TextTo3D.load(arguments.model)
+    model = TextTo3D.load(model_folder(arguments))
     shapes = model.interpolate(*prompts, arguments.steps, arguments.seed, **options_of(arguments))
     for shape, path in zip(shapes, paths, strict=False):
         shape.export(path, overwrite=arguments.overwrite)
@@ -113,17 +123,12 @@ def interpolate(arguments: Namespace) -> None:
 
 
 def serve(arguments: Namespace) -> None:
-    from taps3d_core.app.playground import listen
-    from taps3d_core.app.studio import Studio
-
-    with listen(Studio(arguments.model, arguments.force), arguments.port) as server:
+    with listen(Studio(model_folder(arguments), arguments.force), arguments.port) as server:
         print(f"Open {server.address} in a browser. Ctrl+C stops it.", flush=True)
         server.serve_forever()
 
 
 def caption(arguments: Namespace) -> None:
-    from taps3d_core.captioning import caption_meshes, check_table, write_captions
-
     check_table(arguments.out, arguments.overwrite)
     table, problems = caption_meshes(
         arguments.path,
@@ -141,9 +146,6 @@ def caption(arguments: Namespace) -> None:
 
 
 def import_snapshot(arguments: Namespace) -> None:
-    from taps3d_core.models.get3d import PublishedConfig, load_published
-    from taps3d_core.runtime.config import validated
-
     if arguments.out.exists() and any(arguments.out.iterdir()):
         raise ValueError(f"{arguments.out} is not empty")
     model = load_published(
@@ -161,10 +163,7 @@ def counted(categories: Iterable[object]) -> str:
     return ", ".join(f"{count} {name}" for name, count in sorted(Counter(map(str, categories)).items()))
 
 
-def offer_categories(listing: "Listing") -> None:
-    from taps3d_core.runtime.tables import UNSORTED
-    from taps3d_core.sources.names import matching_category, prefix_rules
-
+def offer_categories(listing: Listing) -> None:
     names = [entry.names for entry in listing.entries]
     rules = prefix_rules(names)
     suggested = [matching_category(rules, model) or UNSORTED for model in names]
@@ -177,8 +176,6 @@ def offer_categories(listing: "Listing") -> None:
 
 
 def init(arguments: Namespace) -> None:
-    from taps3d_core.app.project import init_project
-
     choices = arguments.meshes, arguments.preset, arguments.category, arguments.checkpoint
     listing, minutes, note = init_project(arguments.folder, *choices, arguments.categories_from_names)
     print(f"Found {len(listing.entries)} meshes: {counted(entry.category for entry in listing.entries)}.")
@@ -198,10 +195,6 @@ def init(arguments: Namespace) -> None:
 
 
 def upgrade(arguments: Namespace) -> None:
-    from taps3d_core.app.checks import Params
-    from taps3d_core.app.upgrade import PARAMS, upgrade_project
-    from taps3d_core.runtime.config import parsed, validated
-
     print(printable("\n".join(upgrade_project(arguments.folder.absolute()))))
     try:
         validated(Params, parsed(arguments.folder / PARAMS, PARAMS))
@@ -210,8 +203,6 @@ def upgrade(arguments: Namespace) -> None:
 
 
 def inspect(arguments: Namespace) -> None:
-    from taps3d_core.app.inspection import describe, inspect_path, tally
-
     files = []
     for facts in inspect_path(arguments.path):
         print(json.dumps(facts) if arguments.json else describe(facts))
@@ -221,6 +212,4 @@ def inspect(arguments: Namespace) -> None:
 
 
 def ablate(_: Namespace) -> None:
-    from taps3d_core.app.project import run_ablations
-
     run_ablations(Path.cwd())

@@ -39,7 +39,7 @@ def is_own(headers: Message) -> bool:
 class Handler(BaseHTTPRequestHandler):
     """Any page that is open may reach a loopback port. So all work is asked by POST, which always names its origin."""
 
-    server: "Playground"
+    server: Playground
 
     def handle(self) -> None:
         with suppress(ConnectionError):  # the page was closed before its answer came

@@ -72,7 +72,7 @@ def slotted_paints(
     scans: Sequence[Arrays], grains: Sequence[np.ndarray], categories: pd.Series, most: int
 ) -> tuple[np.ndarray, list[np.ndarray]]:
     """As `in_slots`, for all categories, with as many slots as any of them needs."""
-    own, places = list(map(own_paints, scans, grains)), [paint_places(s, len(s["looks"])) for s in scans]
+    own, places = list(map(own_paints, scans, grains, strict=True)), [paint_places(s, len(s["looks"])) for s in scans]
     paints, slots = np.empty((len(scans), most, PAINT_DIM), np.float32), list(own)
     for rows in categories.groupby(categories).indices.values():
         paints[rows], found = in_slots([own[row] for row in rows], [places[row] for row in rows], most)

@@ -35,7 +35,7 @@ class ClipConfig(Config):
     pretrained: str
 
     @model_validator(mode="after")
-    def _has_its_activation(self) -> "ClipConfig":
+    def _has_its_activation(self) -> ClipConfig:
         if self.pretrained == "openai" and not self.model.endswith("-quickgelu"):
             raise ValueError(f"OpenAI's CLIP weights need the architecture {self.model}-quickgelu")
         return self
@@ -56,7 +56,7 @@ class ClipFiles:
     std: list[float]
 
     @staticmethod
-    def of(config: ClipConfig) -> "ClipFiles":
+    def of(config: ClipConfig) -> ClipFiles:
         """The weights are downloaded on first use."""
         name = stable_hash(config.model, config.pretrained, version("open_clip_torch"), *ClipFiles.__annotations__)
         path = Path(HF_ASSETS_CACHE) / "taps3d" / f"clip-{name:016x}.json"

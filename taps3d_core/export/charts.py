@@ -127,7 +127,7 @@ def _stack(boxes: np.ndarray, size: int) -> np.ndarray:
         width, height, lowest = boxes[n, 0], boxes[n, 1], size
         for left in range(size - width + 1):
             if skyline[left] < lowest and (left == 0 or skyline[left] != skyline[left - 1]):
-                rest = skyline[left : left + width].max()
+                rest = int(skyline[left : left + width].max())
                 if rest < lowest:
                     lowest, origins[n, 0], origins[n, 1] = rest, left, rest
         if lowest + height > size:

@@ -33,7 +33,7 @@ class Mesh:
         uv: np.ndarray | None = None,
         tint: np.ndarray | None = None,
         finish: ArrayLike = MATTE,
-    ) -> "Mesh":
+    ) -> Mesh:
         """A mesh of one material. `texture` is an image [H, W, 3] or a colour [3]."""
         count = len(faces)
         return Mesh(
@@ -47,7 +47,7 @@ class Mesh:
         )
 
     @staticmethod
-    def join(parts: Sequence["Mesh"]) -> "Mesh":
+    def join(parts: Sequence[Mesh]) -> Mesh:
         """One mesh from many. Equal textures become one material."""
         textures: dict[tuple, np.ndarray] = {}
         numbers: dict[tuple, int] = {}
@@ -68,7 +68,7 @@ class Mesh:
         )
 
     @staticmethod
-    def from_arrays(arrays: dict[str, np.ndarray]) -> "Mesh":
+    def from_arrays(arrays: dict[str, np.ndarray]) -> Mesh:
         textures = tuple(arrays[f"texture{index}"] for index in range(sum(name[:7] == "texture" for name in arrays)))
         return Mesh(textures=textures, **{key.name: arrays[key.name] for key in fields(Mesh) if key.name != "textures"})
 
@@ -81,11 +81,11 @@ class Mesh:
         """Lowest and highest corner [2, 3]."""
         return np.stack([self.vertices.min(0), self.vertices.max(0)])
 
-    def transformed(self, matrix: np.ndarray) -> "Mesh":
+    def transformed(self, matrix: np.ndarray) -> Mesh:
         """The mesh under a linear map [3, 3] of column vectors."""
         return replace(self, vertices=(self.vertices @ matrix.T).astype(self.vertices.dtype))
 
-    def normalized(self, longest_side: float | None = None) -> "Mesh":
+    def normalized(self, longest_side: float | None = None) -> Mesh:
         """Centred on its bounding box, with this longest side or else as large as fits."""
         centred = self.vertices - self.bounds.mean(0, dtype=np.float64)
         scale = longest_side / (2 * np.abs(centred).max()) if longest_side else fitting_scale(centred)

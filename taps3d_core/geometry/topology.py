@@ -44,10 +44,10 @@ def hanging_pieces(vertices: np.ndarray, faces: np.ndarray) -> int:
 @njit(cache=True, nogil=True)
 def corners_by_vertex(faces: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
     """Corners [3 F], numbered as in `faces.ravel()` and sorted by vertex, and where each vertex's begin [count + 1]."""
-    vertices, starts = faces.ravel(), np.zeros(count + 2, np.int32)
+    vertices, counts = faces.ravel(), np.zeros(count + 2, np.int32)
     for vertex in vertices:
-        starts[vertex + 2] += 1
-    starts, order = np.cumsum(starts), np.empty(len(vertices), np.int32)
+        counts[vertex + 2] += 1
+    starts, order = np.cumsum(counts), np.empty(len(vertices), np.int32)
     for corner, vertex in enumerate(vertices):
         order[starts[vertex + 1]] = corner
         starts[vertex + 1] += 1

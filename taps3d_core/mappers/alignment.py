@@ -25,7 +25,7 @@ from taps3d_core.runtime.config import Config
 from taps3d_core.runtime.device import autocast, chosen, constant
 from taps3d_core.runtime.files import Arrays, Memo
 
-Rates = dict[float, list[torch.nn.Parameter]]  # the weights that learn at each rate
+Rates = dict[float, list[Tensor]]  # the weights that learn at each rate
 
 
 class AlignConfig(Config):
@@ -43,7 +43,7 @@ class AlignConfig(Config):
     decay: float = Field(ge=0, le=1)
 
     @model_validator(mode="after")
-    def _trains_something(self) -> "AlignConfig":
+    def _trains_something(self) -> AlignConfig:
         if self.steps and not (self.geometry_rate or self.texture_rate):
             raise ValueError("both rates are 0: raise one, or set steps to 0")
         return self

@@ -206,7 +206,7 @@ def grafts_of(
         sound = (shrink > (0.8 if host.leafy else 0.74)) & (shrink < 1.3) & (lean < known.lean[row].clamp(min=LEAN))
         return resized(new, shrink), novelty, sound
 
-    made, plain = [], []
+    made, plain = list[Tensor](), list[bool]()
     for other, graft, a, b in candidates(row, surveys, rng_for(seed, "grafts", row))[:TRIES]:
         ours, theirs = host.sections[graft.axis][a], surveys[other].sections[graft.axis][b]
         if len(made) < MEASURED * count and ours.agreement(theirs) >= AGREEMENT:

@@ -33,7 +33,7 @@ class LooksConfig(Config):
         return words
 
 
-def _embeddings(model: Model) -> torch.nn.Parameter:
+def _embeddings(model: Model) -> torch.Tensor:
     reader = model.mappers.texture.text
     assert isinstance(reader, WordReader)
     return reader.embedding.weight

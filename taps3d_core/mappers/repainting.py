@@ -38,7 +38,8 @@ def painted_shapes(shapes: pd.DataFrame) -> dict[str, Painted]:
     """By object, from the table of the training shapes' codes."""
     paints = paints_of(torch.tensor(np.stack(shapes.texture))).numpy()
     places = np.stack(shapes.places).reshape(*paints.shape[:2], -1)
-    return dict(zip(shapes.object_id, map(Painted, paints, shapes.shares, shapes.spreads, places), strict=True))
+    painted = map(Painted, paints, shapes.shares, shapes.spreads, places, strict=True)
+    return dict(zip(shapes.object_id, painted, strict=True))
 
 
 def own_shades(shapes: Sequence[Painted]) -> dict[str, list[np.ndarray]]:

@@ -52,7 +52,7 @@ class TrainConfig(Config):
     seed: NonNegativeInt
 
     @model_validator(mode="after")
-    def _flows_have_a_start(self) -> "TrainConfig":
+    def _flows_have_a_start(self) -> TrainConfig:
         if self.mapper == "flow" and not self.warm_steps:
             raise ValueError("flow mappers need a warm start: raise warm_steps, or set mapper to paper")
         if self.conditioning == "image" and self.warm_steps and self.own_samples:

@@ -79,7 +79,8 @@ def unseen_prompts(
         own = captions[captions.category == category]
         tested = own[own.split == split].sample(frac=1, random_state=rng)
         fresh = tested[
-            tested.caption.isin(held_out) & np.array(list(map(unseen, tested.adjectives, tested.noun)), bool)
+            tested.caption.isin(held_out)
+            & np.array(list(map(unseen, tested.adjectives, tested.noun, strict=True)), bool)
         ]
         for kind, count, drawn in ("caption", config.per_category, tested), ("unseen", config.probes, fresh):
             asks = in_turns(drawn, by="object_id").rename(columns={"caption": "prompt"})[["prompt", "object_id"]]

@@ -40,7 +40,7 @@ class TreeGanPointNet(Layers):
         self.add("fc", [1024, 512, 256, 16], 1, 2)
 
     @staticmethod
-    def load(path: Path, device: torch.device) -> "TreeGanPointNet":
+    def load(path: Path, device: torch.device) -> TreeGanPointNet:
         network, state = TreeGanPointNet(), read_tensors(path)
         try:
             network.load_state_dict(dict(state))

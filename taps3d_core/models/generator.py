@@ -1,7 +1,7 @@
 """What every generator is: two codes give fields, and marching tetrahedra turn those into a differentiable mesh."""
 
 from dataclasses import dataclass
-from typing import Generic, NamedTuple, Self, TypeVar
+from typing import NamedTuple, Self
 
 import numpy as np
 import torch
@@ -32,10 +32,7 @@ class Fields:
         return [type(self)(*parts) for parts in zip(*(tensor.split(1) for tensor in vars(self).values()), strict=True)]
 
 
-F = TypeVar("F", bound=Fields)
-
-
-class Generator(nn.Module, Generic[F]):
+class Generator[F: Fields](nn.Module):
     """Calling one on `Codes` gives their fields. Points are in the frame of `render/camera.py`."""
 
     grafts = False  # whether a code can join two forms, and its mappers take an `adventure`

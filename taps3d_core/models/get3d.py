@@ -32,7 +32,7 @@ class PublishedConfig(Config):
     truncation: float = Field(gt=0, le=1)
 
     @model_validator(mode="after")
-    def _is_complete(self) -> "PublishedConfig":
+    def _is_complete(self) -> PublishedConfig:
         if self.checkpoint and not self.category:
             raise ValueError("a checkpoint does not record its class: give its category")
         if self.category and self.category not in CUBES and not (self.checkpoint and self.cube):

@@ -40,7 +40,7 @@ class Graft(NamedTuple):
         ).float()
 
     @staticmethod
-    def of(entries: Tensor | np.ndarray) -> "Graft | None":
+    def of(entries: Tensor | np.ndarray) -> Graft | None:
         *direction, host_cut, guest_cut, length = entries.tolist()
         if not abs(direction[axis := int(np.abs(direction).argmax())]) > 1:
             return None
@@ -71,13 +71,13 @@ class Section(NamedTuple):
     spread: np.ndarray  # [2], the standard deviation of what it holds
 
     @staticmethod
-    def of(distances: np.ndarray) -> "Section":
+    def of(distances: np.ndarray) -> Section:
         filled, steps = np.clip(0.5 + 3 * distances, 0, 1) + 1e-9, np.linspace(-0.5, 0.5, SECTION)
         weights = np.stack([filled.sum(1), filled.sum(0)]) / filled.sum()
         centre = weights @ steps
         return Section(distances, centre, np.sqrt(np.maximum(weights @ steps**2 - centre**2, 1e-4)))
 
-    def lies_on(self, other: "Section") -> float:
+    def lies_on(self, other: Section) -> float:
         """The least share of any of its separate patches that the other covers, once the two are lined up."""
         patches, count = label(self.distances > 0)
         places = np.argwhere(patches) / (SECTION - 1) - 0.5
@@ -88,7 +88,7 @@ class Section(NamedTuple):
         names = patches[patches > 0] - 1
         return float((np.bincount(names, found > -SNUG) / np.bincount(names)).min())
 
-    def agreement(self, other: "Section") -> float:
+    def agreement(self, other: Section) -> float:
         return min(self.lies_on(other), other.lies_on(self))
 
 

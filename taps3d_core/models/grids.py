@@ -61,8 +61,7 @@ class _Decoded(torch.autograd.Function):
         return None, *map(torch.from_numpy, found)
 
 
-@intrinsic
-def _add_texel(_context: Any, target: Any, to: Any, source: Any, at: Any, share: Any) -> tuple:
+def _texel_adder(_context: Any, target: Any, to: Any, source: Any, at: Any, share: Any) -> tuple:
     """`target += share * source`, for the CHANNELS numbers from two flat indices on. Numba would take them singly."""
 
     def build(context: Any, builder: Any, signature: Any, values: Any) -> None:
@@ -79,6 +78,9 @@ def _add_texel(_context: Any, target: Any, to: Any, source: Any, at: Any, share:
         builder.store(builder.fadd(builder.load(into, align=4), change), into, align=4)
 
     return types.none(target, types.intp, source, types.intp, types.float32), build
+
+
+_add_texel: Any = intrinsic(_texel_adder)
 
 
 @njit(cache=True, nogil=True, inline="always")

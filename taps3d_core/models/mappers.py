@@ -123,7 +123,7 @@ class Mappers(nn.Module):
         start, end = (self.texture(noise.texture, text, geometry) for text in texts)
         return Codes(geometry, start.lerp(end, share))
 
-    def start_from(self, prior: "Mappers") -> None:
+    def start_from(self, prior: Mappers) -> None:
         """Make the paper's networks give exactly what GET3D's do, whatever the text.
 
         The text's weights start at zero. The noise's grow by root 2, since `Dense` scales by its doubled fan-in.

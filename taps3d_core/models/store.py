@@ -79,7 +79,7 @@ class Model(nn.Module):
         write_whole(folder / "model.json", card.model_dump_json(indent=2).encode() + b"\n")  # last: it marks a model
 
     @staticmethod
-    def load(folder: Path, device: torch.device) -> "Model":
+    def load(folder: Path, device: torch.device) -> Model:
         if not (folder / "model.json").is_file():
             raise ValueError(
                 f"{folder} holds no model (no model.json): train one with `dvc repro`, or name another folder"

@@ -2,13 +2,11 @@
 
 import re
 from collections.abc import Sequence
-from typing import TypeVar
 
 import numpy as np
 
 from taps3d_core.captions.phrases import indefinite, is_feature, part
 
-T = TypeVar("T")
 REQUESTS = [
     "make me {}",
     "i want {}",
@@ -36,7 +34,7 @@ def tokens(text: str) -> list[str]:
 GLUE = {*tokens(" ".join([*REQUESTS, *LINKS, "an and with has whose are its made"]))} - {"low"}
 
 
-def one_of(options: Sequence[T], rng: np.random.Generator) -> T:
+def one_of[T](options: Sequence[T], rng: np.random.Generator) -> T:
     return options[int(rng.integers(len(options)))]
 
 

@@ -1,12 +1,10 @@
 """The base of every typed config. Each config lives beside the code that it configures."""
 
 from pathlib import Path
-from typing import TypeVar
 
 from pydantic import BaseModel, ConfigDict, ValidationError, field_validator
 from ruamel.yaml import YAML, YAMLError
 
-C = TypeVar("C", bound="Config")
 NO_FILE = "pipeline/none"  # DVC can depend only on a path that exists, so params name this one for no file
 PATH_KEYS = ("splits", "renders", "checkpoint", "pointnet", "labels", "corrections")  # the params that may name it
 WORDING = {"extra_forbidden": "there is no such key", "string_type": "it must be text (put a number in quotes)"}
@@ -34,7 +32,7 @@ def parsed(source: str | Path, name: str) -> dict:
     return values
 
 
-def validated(kind: type[C], values: object, *where: str) -> C:
+def validated[C: Config](kind: type[C], values: object, *where: str) -> C:
     """Plain values as a config, or a ValueError that names each key at fault, after those of `where` they are."""
     try:
         return kind.model_validate(values)

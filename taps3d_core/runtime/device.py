@@ -4,7 +4,6 @@ import os
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import cache, wraps
-from typing import ParamSpec
 
 import numpy as np
 import torch
@@ -13,7 +12,6 @@ from torch import Tensor
 
 from taps3d_core.runtime.pool import run_in_pool
 
-P = ParamSpec("P")
 CHOICES = ("nvdiffrast", "kaolin", "compile")
 
 
@@ -31,7 +29,7 @@ def chosen() -> set[str]:
     return names
 
 
-def compiled_if_chosen(function: Callable[P, Tensor]) -> Callable[P, Tensor]:
+def compiled_if_chosen[**P](function: Callable[P, Tensor]) -> Callable[P, Tensor]:
     """Compiling takes longer than it saves on a few shapes, so it is left to `TAPS3D_USE`."""
     compiled = cache(lambda: torch.compile(function, fullgraph=True, dynamic=True))
 

@@ -4,12 +4,10 @@ import os
 import sys
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from typing import TypeVar
 
 from joblib import Parallel, cpu_count, delayed
 from tqdm import tqdm
 
-T = TypeVar("T")
 LOG_SECONDS = 30  # between the lines that stand for a bar in a log file
 
 
@@ -30,7 +28,7 @@ def counted(results: Iterable, count: int, label: str | None) -> list:
     return list(progress(results, count, label))
 
 
-def progress(items: Iterable[T], total: int, label: str | None, unit: str = "job", done: int = 0) -> Iterator[T]:
+def progress[T](items: Iterable[T], total: int, label: str | None, unit: str = "job", done: int = 0) -> Iterator[T]:
     """The items, with a bar on a terminal. Anywhere else, a line now and then and one at the end. No label, no bar."""
     if not label or sys.stderr.isatty():
         yield from tqdm(items, label, total, initial=done, unit=unit, mininterval=1, disable=not label)

@@ -39,12 +39,12 @@ class PrepareConfig(Config):
     seed: NonNegativeInt
 
     @model_validator(mode="after")
-    def _has_a_pose(self) -> "PrepareConfig":
+    def _has_a_pose(self) -> PrepareConfig:
         pose(self.up, self.front)
         return self
 
     @model_validator(mode="after")
-    def _lists_hold_out(self) -> "PrepareConfig":
+    def _lists_hold_out(self) -> PrepareConfig:
         if self.splits and not self.hold_out:
             raise ValueError(f"hold_out false trains on every object, so splits must be {NO_FILE}")
         return self
@@ -63,7 +63,7 @@ class Listing:
         skipped = [(source, True, cause) for source, cause in self.left_out]
         return skipped + [(source, False, cause) for source, cause in self.warnings]
 
-    def only(self, ids: set[str], cause: str) -> "Listing":
+    def only(self, ids: set[str], cause: str) -> Listing:
         others = [(entry.source, cause) for entry in self.entries if entry.object_id not in ids]
         kept = [entry for entry in self.entries if entry.object_id in ids]
         return replace(self, entries=kept, left_out=self.left_out + others)

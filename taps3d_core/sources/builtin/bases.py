@@ -23,17 +23,17 @@ def base(rng: Generator, kinds: str, x: float, z: float, top: float, radius: flo
                 yield rod((0, rail * top, 0), foot + rail * (head - foot), 0.9 * r, paint)
     elif kind == "pedestal":
         plan, reach = (ROUND, ROUND, SQUARE * 0.85)[rng.integers(3)], between(0.7, 1.15) * min(x, z)
-        column, foot = between(1.5 * r, 0.45 * reach + r), rng.choice(["plate", "cone", "spokes", "hourglass"])
-        yield plate(plan * column, (2 * r if foot == "spokes" else 0, top), paint)
-        if foot == "spokes":
+        column, stand = between(1.5 * r, 0.45 * reach + r), str(rng.choice(["plate", "cone", "spokes", "hourglass"]))
+        yield plate(plan * column, (2 * r if stand == "spokes" else 0, top), paint)
+        if stand == "spokes":
             rise = between(2 * r, 0.4 * top + r)
             for a, b in 1.25 * reach * oval(np.arange(4) * 90 + rng.choice([0, 45])):
                 yield from beams([(0, rise, 0), (a, r, b)], r, paint)
             return
         yield plate(plan * reach, (0, 2 * r), paint)
-        if foot != "plate":
+        if stand != "plate":
             yield plate(plan * reach, (2 * r, between(0.25, 0.6) * top + r), paint, column / reach)
-        if foot == "hourglass":
+        if stand == "hourglass":
             yield plate(plan * column, (0.6 * top, top), paint, 0.8 * min(x, z) / column)
     elif kind == "plinth":
         plan, size = (ROUND, SQUARE)[rng.integers(2)], between(0.55, 0.95)

@@ -29,7 +29,7 @@ Paint = np.ndarray
 
 def dining_chair(rng: Generator, main: Paint, frame: Paint) -> Parts:
     x, z, seat, thick, r = rng.uniform((0.2, 0.21, 0.38, 0.05, 0.017), (0.25, 0.27, 0.5, 0.1, 0.025))
-    yield box((-x, x), (seat - thick, seat), (-z, z), main, rng.choice([0.008, 0.022]))
+    yield box((-x, x), (seat - thick, seat), (-z, z), main, float(rng.choice([0.008, 0.022])))
     kinds = "four legs," * 6 + "sled,cantilever,crossed legs,pedestal,rockers"
     yield from base(rng, kinds, x - 0.01, z - 0.01, seat - thick + 0.01, r, frame)
     height, lean = rng.uniform(0.34, 0.66), rng.uniform(0, 0.14)
@@ -160,7 +160,7 @@ def _back(rng: Generator, low: tuple, high: tuple, z: float, r: float, paint: Pa
         )
         yield slab([at(0, 0.15), at(0.93, 0.35)], paint, 0.9 * r)
         return
-    yield from both_sides(*beams([at(0, 1), at(rng.choice([1, 1, 1.1]), 1)], r, paint))
+    yield from both_sides(*beams([at(0, 1), at(float(rng.choice([1, 1, 1.1])), 1)], r, paint))
     spans = {"open": [(rng.uniform(0.35, 0.65), 1.0)], "ladder": [(0.3, 0.37), (0.6, 0.67), (0.9, 1.0)]}
     yield from (slab([at(start, 1), at(end, 1)], paint, 0.9 * r) for start, end in spans.get(style, [(rail, 1)]))
     if style == "splat":

@@ -24,12 +24,12 @@ TOKEN = re.compile(
 class Record:
     name: str = ""
     values: list[Any] = field(default_factory=list)
-    children: list["Record"] = field(default_factory=list)
+    children: list[Record] = field(default_factory=list)
 
-    def all(self, name: str) -> list["Record"]:
+    def all(self, name: str) -> list[Record]:
         return [child for child in self.children if child.name == name]
 
-    def __getitem__(self, name: str) -> "Record":
+    def __getitem__(self, name: str) -> Record:
         """The first child of that name, or an empty record."""
         return next((child for child in self.children if child.name == name), Record())
 

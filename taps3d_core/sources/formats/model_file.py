@@ -33,7 +33,7 @@ class ModelFile:
             try:
                 with Image.open(BytesIO(source) if isinstance(source, bytes) else source) as image:
                     self._images[source] = _pixels(image, self.max_texture)
-            except (OSError, SyntaxError, NotImplementedError):
+            except OSError, SyntaxError, NotImplementedError:
                 self.warnings.append(f"{label} is not a readable image")
                 self._images[source] = None
         return self._images[source]

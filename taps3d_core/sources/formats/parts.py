@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -14,8 +14,6 @@ from taps3d_core.sources.formats.materials import UNPAINTED, WHITE, Material
 from taps3d_core.sources.formats.polygons import check_indices
 from taps3d_core.sources.formats.textures import Texture
 
-Node = TypeVar("Node")
-Pose = TypeVar("Pose")
 DEEPEST = 10_000  # nodes inside one another
 
 
@@ -54,7 +52,7 @@ def affine(linear: ArrayLike = ((1, 0, 0), (0, 1, 0), (0, 0, 1)), move: ArrayLik
     return matrix
 
 
-def walk(
+def walk[Node, Pose](
     roots: Iterable[Node], pose: Pose, children: Callable[[Node], Iterable[Node]], posed: Callable[[Node, Pose], Pose]
 ) -> Iterator[tuple[Node, Pose]]:
     """Each node of a scene with its pose, which `posed` makes from its parent's."""

@@ -23,7 +23,7 @@ class Texture:
     nearest: bool = False
 
     @staticmethod
-    def plain(values: ArrayLike) -> "Texture":
+    def plain(values: ArrayLike) -> Texture:
         return Texture(np.array(values, ndmin=3))
 
     @property
