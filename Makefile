@@ -3,10 +3,14 @@ BIN := $(CURDIR)/.venv/bin
 # DVC runs each stage with the first `python` on the path.
 export PATH := $(BIN):$(PATH)
 
-.PHONY: run ablations install test lint bench gpu
+.PHONY: run ship ablations install test lint bench gpu
 
 run: install
 	"$(BIN)/dvc" repro
+
+ship: run
+	tar -C data/model --owner=0 --group=0 -cf - model.safetensors model.json | xz --lzma2=preset=9e,lp=1,lc=3,pb=1 \
+		> taps3d_core/shipped/model.tar.xz
 
 ablations: install
 	"$(BIN)/taps3d" ablate

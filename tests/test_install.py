@@ -45,3 +45,5 @@ def test_the_wheel_makes_the_project_that_the_checkout_does_and_opens_its_model(
     shutil.rmtree(empty)
     run("taps3d", "generate", "a red car", "--model", "model", "--out", "car.glb", cwd=tmp_path)
     assert trimesh.load_mesh(tmp_path / "car.glb").volume > 0
+    run("taps3d", "generate", "a blue chair", "--out", "chair.glb", cwd=tmp_path)  # by the model that the wheel holds
+    assert 0.4 < trimesh.load_mesh(tmp_path / "chair.glb").extents[1] < 1.6  # metres
