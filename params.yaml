@@ -91,7 +91,7 @@ train:
   blend: 0.0 # how far codes vary, as a share of how like shapes differ; only a published backbone's vary soundly
   distil_steps: 1000 # for mapper paper only
   align: # L_clip + L_img
-    steps: 10 # each costs about 80 ms an example, mostly in CLIP
+    steps: 10 # each costs 0.1 to 0.4 s an example, mostly in CLIP
     batch: 8 # examples a step, over all processes
     geometry_rate: 0.00001 # Adam's, for each mapper; higher ones break shapes
     texture_rate: 0.00005

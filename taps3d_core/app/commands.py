@@ -191,7 +191,7 @@ def init(arguments: Namespace) -> None:
         print("This preset is meant for GPUs, where the paper's authors trained for 10 hours on four.")
     else:
         length = f"{minutes:.0f} minutes" if minutes < 120 else f"{minutes / 60:.0f} hours"
-        print(f"It should take about {length} on two cores with bfloat16, and two or three times as long without.")
+        print(f"It should take about {length} on this machine's processor.")
 
 
 def upgrade(arguments: Namespace) -> None:

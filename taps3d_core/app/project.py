@@ -4,9 +4,12 @@ import os
 import shutil
 import subprocess
 import sys
+import timeit
 from collections.abc import MutableMapping
 from pathlib import Path
 from typing import NamedTuple
+
+import numpy as np
 
 from taps3d_core.app.base import release_base, release_files
 from taps3d_core.app.params import as_text, plain, preset_params
@@ -20,6 +23,7 @@ from taps3d_core.sources.shapenet import one_synset
 from taps3d_core.sources.watch import obstacle
 
 ABLATION_STAGES, ABLATIONS_IN_USE = "pipeline/ablations/stages.yaml", "pipeline/ablations/dvc.yaml"
+REFERENCE_SPEED = 1.4e11  # operations a second
 STAND_IN = "watched"
 WATCH = f"""# DVC cannot hash the folder that {LINK} leads to, so this stage tells it of changes there.
 stages:
@@ -38,25 +42,31 @@ class Made(NamedTuple):
     note: str | None  # on a source that DVC cannot hash
 
 
+def slowness() -> float:
+    """How many times longer this machine takes than the one of docs/speed.md, going by its matrix products."""
+    matrix = np.ones((768, 768), np.float32)
+    speed = 2 * len(matrix) ** 3 / min(timeit.repeat(lambda: matrix @ matrix, number=1, repeat=15))
+    return 0.25 + 0.75 * REFERENCE_SPEED / speed  # a quarter of a run gains nothing from faster products
+
+
 def minutes_to_run(params: dict, objects: int) -> float | None:
-    """A rough time on two cores with bfloat16, from those in docs/speed.md. None with a published backbone."""
+    """A rough time on this machine's processor. None with a published backbone."""
     backbone, train, sample = params["backbone"], params["train"], params["sample"]
     if backbone["published"]["category"]:
         return None
     generator = backbone["generator"]
-    texels, cells = (
-        (generator["hidden"] or 96) * generator["planes"] ** 2 / (96 * 40**2),
-        (generator["lattice"] / 152) ** 2,
-    )
-    view = 0.4 if params["render"]["engine"] == "blender" else 0.0012
+    texels = (generator["hidden"] or min(max(0.7 * objects, 64), 192)) * generator["planes"] ** 2 / (192 * 40**2)
+    view = 0.4 if params["render"]["engine"] == "blender" else 0.0025
+    clip_steps = train["align"]["steps"] + 0.6 * train["looks"]["steps"] * (train["mapper"] == "flow")
+    shapes = min(4 * (sample["per_category"] + 3 * sample["probes"]), sample["most"] or np.inf) + 32 * sample["names"]
     seconds = [
-        120,
-        objects * (0.3 + view * params["render"]["views"] + 0.17 * params["embed"]["views"]),
-        backbone["steps"] * backbone["batch"] * 0.0015 * (1 + texels),
-        train["warm_steps"] * 0.075 + train["align"]["steps"] * train["align"]["batch"] * 0.16,
-        4 * (sample["per_category"] * 1.2 + (3 * sample["per_category"] + 2 * sample["probes"]) * 0.13 * cells),
+        150,
+        objects * (0.45 + view * params["render"]["views"] + 0.37 * params["embed"]["views"]),
+        backbone["steps"] * backbone["batch"] * 0.0018 * (1 + texels),
+        train["warm_steps"] * 0.27 * (train["flow"]["width"] / 256) ** 2 + 0.45 * clip_steps * train["align"]["batch"],
+        shapes * (0.5 + 0.5 * (generator["lattice"] / 152) ** 2),
     ]
-    return sum(seconds) / 60
+    return slowness() * sum(seconds) / 60
 
 
 def dvc(folder: Path, *arguments: str) -> None:

@@ -14,7 +14,7 @@ from taps3d_core.models.words import LexiconCard, WordReader
 from taps3d_core.runtime.seeds import rng_for
 
 WIDTH, DEPTH, MULTIPLIER = 512, 8, 0.01
-ADVENTURE = 0.7  # by default: 0 gives the training shapes, and 1 the newest
+ADVENTURE = 0.85  # by default: 0 gives the training shapes, and 1 the newest
 
 
 class Noise(NamedTuple):

@@ -50,11 +50,12 @@ class CodeCloud:
         """One at random for each of these shapes [B]. The ends of the range come up often, to be learned exactly.
 
         A shape with few guests mostly gets a low one, so that a daring draw prefers the shapes that can vary.
+        The others mostly get a high one, since there are many more grafts to learn than shapes.
         """
         adventure, chance = torch.rand(2, len(shapes), device=shapes.device)
         guests, own = self._suits(shapes, torch.arange(self.most, device=shapes.device)[:, None], needs)
         timid = chance < TIMID * (self.plenty - guests.sum(0) - own.any(0).int()) / max(self.plenty, 1)
-        return (1.2 * adventure * torch.where(timid, 0.4, 1) - 0.1).clamp(0, 1)
+        return (torch.where(timid, 0.48 * adventure, 1.2 * adventure.sqrt()) - 0.1).clamp(0, 1)
 
     def draw(self, shapes: Tensor, adventure: Tensor, needs: Tensor | int = 0) -> Tensor:
         """A code [B, D] near each of these shapes [B]. With more adventure [B], more are grafts, and newer ones.
