@@ -154,7 +154,7 @@ def test_missing_and_foreign_files_are_refused(tmp_path):
 def test_what_earlier_formats_stored_opens_whole(folder):
     model, stored = Model.load(folder, torch.device("cpu")), np.load(folder / "outputs.npz")
     text, points = torch.tensor(stored["text"]), torch.tensor(stored["points"])
-    fields = model.generator(model.mappers(model.mappers.noise([0, 1]), text))
+    fields = model.generator(model.mappers(model.mappers.noise([0, 1]), text, adventure=0.7))
     found = {"sdf": model.generator.sdf(fields, points), "color": model.generator.color(fields, points, points)}
     found |= {"gate": model.gate(text)} if model.gate else {}
     for name in set(stored) - {"text", "points"}:

@@ -60,7 +60,7 @@ def add_shape(command: Parser) -> None:
     command.add_argument("--texture-seed", type=int, metavar="N", help="other paint on that shape; default: the seed")
     command.add_argument("--texture-size", type=int, metavar="PIXELS", help="default: as small as the paint allows")
     command.add_argument(
-        "--adventure", type=float, metavar="0..1", help="0 keeps to the collection's shapes; default: 0.7"
+        "--adventure", type=float, metavar="0..1", help="0 keeps to the collection's shapes; default: 0.85"
     )
     command.add_argument("--own-colors", action="store_true", help="use only colours that the collection has")
     command.add_argument("--faces", type=whole(1), metavar="N", help="the most triangles that a mesh may have")

@@ -57,7 +57,7 @@ def favouring_rare_features(captions: pd.DataFrame) -> pd.DataFrame:
     """With a greater `chance` for captions that name a feature which few of their category's do, such as a spoiler."""
     terms = captions.explode("adjectives").dropna(subset="adjectives")
     terms = terms[terms.adjectives.map(is_feature).astype(bool)]
-    totals = terms.category.map(captions.groupby("category").chance.sum())
+    totals = captions.groupby("category").chance.transform("sum").reindex(terms.index)
     shares = terms.groupby(["category", "adjectives"]).chance.transform("sum") / totals
     gains = (COMMON / shares).clip(1, 3).groupby(level=0).max()
     return captions.assign(chance=captions.chance * gains.reindex(captions.index, fill_value=1))

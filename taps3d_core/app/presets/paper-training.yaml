@@ -1,7 +1,5 @@
 # Appendix B's mappers start from the unconditional backbone and follow L_clip + L_img alone. Use it on one category.
 # The paper's rates move nothing in so few steps: docs/paper.md gives the departures, and what this learns.
-embed:
-  recipe: paper
 caption:
   withhold: false # in one category, a withheld pair can be a whole colour
 train:
