@@ -51,6 +51,7 @@ def examples(command: str = "") -> dict:
 
 def add_model(command: Parser) -> None:
     command.add_argument("--model", type=Path, metavar="DIR", help="default: data/model, or else the built-in one")
+    command.set_defaults(own_model=Path("data/model"))
     command.add_argument("--force", action="store_true", help="go on even if a prompt names nothing that it learned")
 
 

@@ -26,7 +26,7 @@ lazy from taps3d_core.runtime.tables import UNSORTED
 lazy from taps3d_core.sources.listing import Listing
 lazy from taps3d_core.sources.names import matching_category, prefix_rules
 
-MOST_SHAPES, OWN_MODEL = 100_000, Path("data/model")
+MOST_SHAPES = 100_000
 
 
 def numbered(path: Path, label: str) -> Path:
@@ -38,9 +38,9 @@ def warn(place: object, warnings: Iterable[str]) -> None:
 
 
 def model_folder(arguments: Namespace) -> Path:
-    if arguments.model or OWN_MODEL.exists():
-        return arguments.model or OWN_MODEL
-    print(f"There is no {OWN_MODEL} here, so this is the built-in collection's model.", file=sys.stderr)
+    if arguments.model or arguments.own_model.exists():
+        return arguments.model or arguments.own_model
+    print(f"There is no {arguments.own_model} here, so this is the built-in collection's model.", file=sys.stderr)
     return shipped_model()
 
 

@@ -137,4 +137,5 @@ def fit_forms(
         shape_loss, paint_loss = terms[:, 1:].mean(0).tolist()
         curve.append({"step": step, "shape": shape_loss, "color": paint_loss, "skipped": not finite})
     wide.round_off()
+    generator.texels.data = generator.texels.contiguous()  # as when loaded, or products would round differently
     return forms.detach(), pd.DataFrame(curve)
