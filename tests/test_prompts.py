@@ -11,16 +11,18 @@ LOOKS = ["red", "black", "white", "striped", "checkered"]
 SHAPING = {
     "car": ["car", "sports", "roof", "wheels", "tall", "large", "small"],
     "chair": ["chair", "stool", "office", "legs", "arms", "without", "no", "three", "tall"],
+    "tree": ["palm", "tree"],
 }
 
 
 @pytest.fixture(scope="module")
 def read(clip):
     card = LexiconCard(
-        words=sorted({*LOOKS, *GLUE, *SHAPING["car"], *SHAPING["chair"]}),
+        words=sorted({*LOOKS, *GLUE, *SHAPING["car"], *SHAPING["chair"], *SHAPING["tree"]}),
         looks=LOOKS,
         by_category=SHAPING,
-        things={"car": ["car"], "sports car": ["car"], "chair": ["chair"], "stool": ["chair"]},
+        things={"car": ["car"], "sports car": ["car"], "chair": ["chair"], "stool": ["chair"]}
+        | {"palm tree": ["tree"]},
         parts=["roof", "wheels", "legs"],
         deniable=["arms"],
         pictured=["car", "chair"],
@@ -57,6 +59,7 @@ def test_taught_words_are_read_without_a_warning(read, prompt, words):
         ("a red car with a black antenna", "a red car", 'could not use "with a black antenna"'),
         ("a stool with a red roof", "a stool", 'could not use "with a red roof"'),
         ("an office car", "an car", 'could not use "office"'),
+        ("a coconut palm", "a palm tree", 'could not use "coconut"'),
         ("a huge car", "a large car", '"huge" was read as "large"'),
         ("a red sedan", "a red car", '"sedan" was read as "car"'),
     ],

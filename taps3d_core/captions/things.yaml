@@ -168,6 +168,7 @@ synonyms: # other names, as in files and folders
   drinking glass: glass
   eggplant: aubergine
   faucet: tap
+  flower: blossom, bloom
   jug: pitcher
   kebab: skewer
   lamp: light, lighting
@@ -178,9 +179,9 @@ synonyms: # other names, as in files and folders
   palm tree: palm
   person: people, human
   pine tree: pine
-  plant: vegetation, foliage
+  plant: vegetation, foliage, weed
   refrigerator: fridge
-  rock: stone
+  rock: stone, crag
   rug: carpet
   shelf: shelves
   sofa: couch, settee

@@ -76,6 +76,8 @@ class Reader:
         if len(words := plain_words(prompt)) > MOST_WORDS:
             raise ValueError(f"the prompt has {len(words)} words, and the model reads at most {MOST_WORDS}")
         nouns = {*self.heads, *self.card.parts}
+        if shortened := {noun.split()[0] for noun in self.things} & {*words} - nouns:  # "a coconut palm"
+            nouns |= {word for word in shortened if spellings().get(stems(word)) in self.things}
         subject, clauses, head = parse(words or ["nothing"], nouns, set(self.card.words) - nouns)
         if head is None:  # "a rose"
             head = next((n for n in reversed(range(len(subject))) if subject[n] not in GLUE), len(subject) - 1)
