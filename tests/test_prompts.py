@@ -95,4 +95,6 @@ def test_a_reader_passes_over_unheard_words_and_keeps_texts_apart():
     together = reader(rows)
     torch.testing.assert_close(together[0], together[1])
     torch.testing.assert_close(together, torch.cat([reader(row[None]) for row in rows]))
+    unheard = torch.tensor([[1, 0, 0, 0]])
+    torch.testing.assert_close(reader(unheard)[0], reader(torch.cat([unheard, rows]))[0])
     assert not torch.allclose(together[1], together[2], atol=1e-3)

@@ -3,12 +3,11 @@
 import string
 from collections.abc import Sequence
 from contextlib import suppress
-from functools import cache, cached_property, partial
+from functools import cache, cached_property
 from pathlib import Path
 
 import numpy as np
 import torch
-from huggingface_hub import hf_hub_download, try_to_load_from_cache
 from huggingface_hub.constants import HF_ASSETS_CACHE
 from safetensors.torch import load_file
 from tokenizers import Tokenizer
@@ -19,7 +18,7 @@ from taps3d_core.clip.towers import Tower, attention, embed_patches
 from taps3d_core.runtime.device import default_device, fast_dtype, side_by_side
 from taps3d_core.runtime.files import write_whole
 from taps3d_core.runtime.seeds import stable_hash
-from taps3d_core.runtime.weights import hub_file
+from taps3d_core.runtime.weights import cached_hub_file
 
 REPOSITORY = "timm/ViT-B-16-SigLIP"
 HEADS, CONTEXT, END = 12, 64, 1  # the token that ends a text also pads it
@@ -38,12 +37,7 @@ RENAMED = {  # from timm's names to those of `Tower`
 
 def siglip_files() -> list[str]:
     """The weights and the tokenizer, which are downloaded on first use."""
-    names = "open_clip_model.safetensors", "tokenizer.json"
-    found = {name: try_to_load_from_cache(REPOSITORY, name) for name in names}
-    return [
-        path if isinstance(path, str) else hub_file(REPOSITORY, partial(hf_hub_download, REPOSITORY, name))
-        for name, path in found.items()
-    ]
+    return [cached_hub_file(REPOSITORY, name) for name in ("open_clip_model.safetensors", "tokenizer.json")]
 
 
 class Siglip:

@@ -5,7 +5,6 @@ from pathlib import Path
 import numpy as np
 import timm
 import torch
-from huggingface_hub import hf_hub_download
 from timm.layers import BatchNormAct2d, ConvNormAct
 from torch import Tensor
 from torch.nn import functional as F
@@ -14,7 +13,7 @@ from torch_fidelity.feature_extractor_inceptionv3 import URL_INCEPTION_V3, Featu
 
 from taps3d_core.render.backgrounds import composite, premultiplied
 from taps3d_core.runtime.device import fast_dtype
-from taps3d_core.runtime.weights import hub_file
+from taps3d_core.runtime.weights import cached_hub_file
 
 STANDARD = "inception-2015-12-05"  # TensorFlow's weights, which published FIDs use
 
@@ -25,7 +24,7 @@ def inception_weights(name: str) -> Path:
         if not timm.is_model_pretrained(name):
             raise ValueError(f"evaluate.inception: {name!r} is neither {STANDARD} nor a pretrained timm model")
         repository = getattr(timm.get_pretrained_cfg(name), "hf_hub_id", "")
-        return Path(hub_file(repository, lambda: hf_hub_download(repository, "model.safetensors")))
+        return Path(cached_hub_file(repository, "model.safetensors"))
     path = Path(torch.hub.get_dir()) / "checkpoints" / URL_INCEPTION_V3.rpartition("/")[2]
     if not path.is_file():
         path.parent.mkdir(parents=True, exist_ok=True)
@@ -38,13 +37,13 @@ def inception_weights(name: str) -> Path:
 
 class Inception:
     def __init__(self, name: str, device: torch.device) -> None:
-        inception_weights(name)
+        weights = {"file": str(inception_weights(name))}
         self.device, self.standard = device, name == STANDARD
         if self.standard:  # in float32, with its own resizing, so that the figures can be compared
             self.network = FeatureExtractorInceptionV3(name, ["2048"]).to(device)
             self.name = f"torch-fidelity {name}"
         else:
-            network = timm.create_model(name, pretrained=True, num_classes=0)
+            network = timm.create_model(name, pretrained=True, pretrained_cfg_overlay=weights, num_classes=0)
             self.name, self.input = f"timm {name}", timm.data.resolve_model_data_config(network)
             for layer in list(network.eval().modules()):
                 if isinstance(layer, ConvNormAct) and isinstance(layer.bn, BatchNormAct2d):

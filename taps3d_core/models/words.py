@@ -73,8 +73,10 @@ class WordReader(nn.Module):
 
     def forward(self, rows: Tensor) -> Tensor:
         text, place = self.hears[rows].nonzero().T
-        stream = F.pad(rows[text, place], (REACH, REACH)).unfold(0, 2 * REACH + 1, 1)
-        own = F.pad(text, (REACH, REACH), value=-1).unfold(0, 2 * REACH + 1, 1) == text[:, None]
+        # The last window is one too many, so that there is one even if no word is heard.
+        padded = F.pad(torch.stack([rows[text, place], text + 1]), (REACH, REACH + 1))
+        stream, owners = padded.unfold(1, 2 * REACH + 1, 1)[:, :-1]
+        own = owners == text[:, None] + 1
         # Products of a few fixed sizes reuse their kernels.
         phrases = F.pad(stream * own, (0, 0, 0, -len(text) % 256 if len(rows) > 1 else 0))
         value, gate = self.phrase(self.embedding(phrases).flatten(1))[: len(text)].chunk(2, 1)

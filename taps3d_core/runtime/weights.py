@@ -4,6 +4,7 @@ from collections.abc import Callable, Mapping
 from pathlib import Path
 
 import torch
+from huggingface_hub import hf_hub_download, try_to_load_from_cache
 from huggingface_hub.constants import HF_HUB_CACHE
 
 
@@ -17,6 +18,12 @@ def hub_file(repository: str, download: Callable[[], str]) -> str:
             f"run `hf download {repository}`, and copy models--{repository.replace('/', '--')} from its cache "
             f"into {HF_HUB_CACHE}"
         ) from error
+
+
+def cached_hub_file(repository: str, name: str) -> str:
+    """The file's path, which is downloaded on first use. After that the network is not asked."""
+    path = try_to_load_from_cache(repository, name)
+    return path if isinstance(path, str) else hub_file(repository, lambda: hf_hub_download(repository, name))
 
 
 def read_tensors(path: Path, key: str | None = None) -> Mapping[str, torch.Tensor]:
