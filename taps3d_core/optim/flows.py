@@ -8,7 +8,7 @@ from torch.nn import functional as F
 
 from taps3d_core.models.box import reshaped
 from taps3d_core.models.flow import FlowMapper, Standardize
-from taps3d_core.models.layers import Dense
+from taps3d_core.models.layers import Dense, rms_normalize
 from taps3d_core.models.mappers import Mappers, Noise, adventure_context
 from taps3d_core.optim.code_cloud import CodeCloud
 from taps3d_core.optim.trainer import Trainer
@@ -17,6 +17,7 @@ from taps3d_core.runtime.files import NO_MEMO, Memo
 
 BATCH = 256
 CODES = 4  # geometry codes a text, which cost less than as many texts
+DISTILLED = 4  # entries of its noise that a distilled mapper learns to follow
 NO_TEXT = 0.1  # share of steps without the text, which guidance needs
 
 
@@ -85,7 +86,12 @@ def fit_flows(
 
 
 def distil(student: Mappers, teacher: Mappers, texts: Tensor, steps: int, memo: Memo = NO_MEMO) -> list[float]:
-    """Teach the paper's one-pass mappers to give what flows give for the same noise, and return the losses."""
+    """Teach the paper's one-pass mappers to give what flows give for the same noise, and return the losses.
+
+    Only the first few entries of that noise reach the flows. From all of them, a student learns little but the mean.
+    """
+    widest = max(teacher.geometry.noise_dim, teacher.texture.noise_dim)
+    spread = torch.randn(2, DISTILLED, widest, generator=torch.Generator().manual_seed(0)).to(texts.device)
     layers = [layer for layer in student.modules() if isinstance(layer, Dense)]
     rate = 0.05 / layers[0].multiplier
     trainer = Trainer(student, [layer.weight for layer in layers], (rate, rate / 20), steps, "distil", 3)
@@ -96,8 +102,11 @@ def distil(student: Mappers, teacher: Mappers, texts: Tensor, steps: int, memo: 
             with torch.no_grad():
                 # The texture flow sees a shape, and its student cannot. So that shape comes from the texture noise too:
                 # were it the geometry noise's, the student could only learn the average colour.
-                own, unrelated = (teacher.shape_code(z.flip(1)[:, : teacher.geometry.noise_dim], text) for z in noise)
-                target = own, teacher.texture(noise.texture[:, : teacher.texture.noise_dim], text, unrelated)
+                (shaping, _), (other, painting) = (rms_normalize(z[:, :DISTILLED] @ spread) for z in noise)
+                own, unrelated = (
+                    teacher.shape_code(z[:, : teacher.geometry.noise_dim], text) for z in (shaping, other)
+                )
+                target = own, teacher.texture(painting[:, : teacher.texture.noise_dim], text, unrelated)
             codes = student(noise, text)
         trainer.step(F.l1_loss(codes[0].float(), target[0]) + F.l1_loss(codes[1].float(), target[1]))
     return trainer.losses
