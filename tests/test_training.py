@@ -7,6 +7,7 @@ from taps3d_core.captions.colors import BASIC
 from taps3d_core.captions.phrases import held_out
 from taps3d_core.mappers.pairs import PairMaker, trainable
 from taps3d_core.mappers.parts import find_parts, parts_of
+from taps3d_core.mappers.proportions import stretch_for
 from taps3d_core.mappers.repainting import painted_shapes
 from taps3d_core.metrics.judges import main_color
 from taps3d_core.models.box import GAIN, frame_code, reshaped, scale_of, sides, stretched
@@ -95,10 +96,18 @@ def test_a_new_colour_keeps_the_pattern_and_the_grain(pairs):
     np.testing.assert_allclose(paints[:, SUPPORT, COLOR], 0.08, atol=1e-5)
 
 
-@pytest.mark.parametrize(("word", "low", "high"), [("tall", 1.15, 1.4), ("very tall", 1.4, 1.7), ("low", 0.7, 0.87)])
+@pytest.mark.parametrize(("word", "low", "high"), [("tall", 1.2, 1.45), ("very tall", 1.45, 1.75), ("low", 0.68, 0.82)])
 def test_a_word_for_height_comes_with_a_stretch_that_makes_it_true(pairs, word, low, high):
     factors = np.stack([pair.factors for pair in pairs if pair.text == f"a {word} table"])
     assert (low < factors[:, 1]).all() and (factors[:, 1] < high).all() and (factors[:, [0, 2]] == 1).all()
+
+
+@pytest.mark.parametrize(("standing", "share"), [(0, 0.1), (0.5, 0.5), (1, 0.9)])
+def test_a_shape_that_is_tall_for_its_category_is_mostly_made_taller(standing, share):
+    rng = np.random.default_rng(0)
+    factors = np.stack([stretch_for(np.ones(3), np.array([0.5, standing, 0.5]), False, rng)[1] for _ in range(2000)])
+    heights = factors[(factors[:, 0] == 1) & (factors[:, 1] != 1), 1]
+    assert (heights > 1).mean() == pytest.approx(share, abs=0.06)
 
 
 def test_a_reshaped_code_is_longer_by_its_factors_in_the_collections_units():

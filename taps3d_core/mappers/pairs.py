@@ -19,7 +19,7 @@ from taps3d_core.geometry.cloud import nearest_outlines
 from taps3d_core.mappers.parts import Parts
 from taps3d_core.mappers.proportions import PROPORTIONS, stretch_for
 from taps3d_core.mappers.repainting import Paintbox, painted_shapes, swapped
-from taps3d_core.models.box import FRAME_DIM, sides
+from taps3d_core.models.box import FRAME_DIM, scale_of, sides
 from taps3d_core.prompts.wording import GLUE, one_of, tokens, wording
 from taps3d_core.runtime.tables import UNSORTED
 from taps3d_core.scan.paints import BODY, SUPPORT
@@ -86,7 +86,11 @@ class PairMaker:
     ) -> None:
         self.captions, self.parts, self.rng, self.withholds = captions, parts, rng, withholds(captions)
         self.painted, self.alike = painted_shapes(shapes), like_shapes(shapes)
-        self.sides = dict(zip(shapes.object_id, sides(torch.tensor(np.stack(shapes.code))).numpy(), strict=True))
+        codes = torch.tensor(np.stack(shapes.code))
+        self.sides = dict(zip(shapes.object_id, sides(codes).numpy(), strict=True))
+        extents = pd.DataFrame((sides(codes) * scale_of(codes)[:, None]).numpy()).groupby(shapes.category.to_numpy())
+        standings = (extents.rank() - 0.5) / extents.transform("count")
+        self.standings = dict(zip(shapes.object_id, standings.to_numpy(), strict=True))
         self.textures = {word for word, kind in kinds.items() if kind in ("pattern", "material")}
         self.surface = self.textures | {word for word, kind in kinds.items() if kind == "color"}
         said = captions.explode("adjectives").groupby("adjectives").object_id.unique()
@@ -126,7 +130,8 @@ class PairMaker:
         others = [word for word in true if rng.random() < (0.8 if is_feature(word) else 0.5)]
         if rng.random() < STRETCHED and not PROPORTIONS.intersection(true):
             x, _, z = own = self.sides[row.object_id]
-            words, factors = stretch_for(own, 0.87 < x / z < 1.15 and abs(shape.places[BODY, 1]) < 0.025, rng)
+            even = 0.87 < x / z < 1.15 and abs(shape.places[BODY, 1]) < 0.025
+            words, factors = stretch_for(own, self.standings[row.object_id], even, rng)
             others = [*words, *others]
         paints, looks, parts = self._repainted(row.object_id) if rng.random() > OWN_PAINTS else (shape.paints, [], [])
         accents = [name for name, slot in self.parts[row.object_id].named.items() if slot > SUPPORT]

@@ -46,7 +46,7 @@ def subject(looks: Sequence[str], others: Sequence[str], noun: str, rng: np.rand
     if style < 0.15 and looks:
         link = one_of([*LINKS, " made of"] if len(looks) == 1 else LINKS, rng)
         return f"{indefinite([*others, noun])}{link} {' '.join(looks)}"
-    if style < 0.1 and others:
+    if style < 0.15 and others:
         return f"{indefinite([noun])} that is {' '.join(others)}"
     words = [*others, *looks, noun] if rng.random() < 0.75 else [*looks, *others, noun]
     return indefinite(words) if style < 0.8 else " ".join(words if style < 0.92 else ["the", *words])
